@@ -1,0 +1,1 @@
+"""Thinking: model adapters, the one loop, tools, the gate and the desktop operator."""

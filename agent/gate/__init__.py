@@ -1,0 +1,1 @@
+"""The one gate: every action is safe, needs confirming, or is blocked."""

@@ -1,0 +1,1 @@
+"""The service: command line, wiring, access, sessions, commands, approvals, inbox and outbox."""

@@ -1,0 +1,1 @@
+"""The home folder: settings, secrets, and opening and migrating SQLite."""

@@ -1,0 +1,1 @@
+"""Eyes and hands behind one small protocol."""

@@ -1,0 +1,1 @@
+"""Telegram, on the bare `Bot` of python-telegram-bot."""

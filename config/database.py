@@ -1,0 +1,142 @@
+"""Opening and migrating SQLite, and committing writes as one."""
+
+from __future__ import annotations
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiosqlite
+
+from config.language import Phrase, PlainError
+
+Statement = tuple[str, Sequence[object]]
+
+_FAILED = Phrase("The database {path} cannot be used: {cause}.", "无法使用数据库 {path}：{cause}。")
+_NEWER = Phrase(
+    "{path} was written by a newer Homehand ({name} is at version {found}; this one knows {known}). Upgrade.",
+    "{path} 由更新版本的 Homehand 写入（{name} 的版本为 {found}，当前只支持到 {known}）。请升级。",
+)
+
+
+class StorageError(PlainError):
+    pass
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The tables of one owner. Script N leads to version N; a released script never changes."""
+
+    name: str
+    scripts: Sequence[str]
+
+
+class Database:
+    def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
+        self._connection = connection
+        self._path = path
+        self._turn = asyncio.Lock()
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, path: Path, schemas: Sequence[Schema]) -> AsyncIterator[Database]:
+        try:
+            path.touch(0o600)
+            connection = await aiosqlite.connect(path, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(_FAILED.format(path=path, cause=error)) from error
+        database = cls(connection, path)
+        try:
+            await database._migrate(schemas)
+            yield database
+        finally:
+            async with database._turn:
+                await connection.close()
+
+    async def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        async with self._using() as connection:
+            return list(await connection.execute_fetchall(sql, parameters))
+
+    def batch(self) -> Batch:
+        return Batch(self)
+
+    async def write(self, sql: str, *parameters: object) -> None:
+        batch = self.batch()
+        batch.add(sql, *parameters)
+        await batch.commit()
+
+    async def apply(self, statements: Sequence[Statement]) -> None:
+        async with self._using() as connection:
+            if len(statements) > 1:
+                statements = [("BEGIN", ()), *statements, ("COMMIT", ())]
+            for sql, parameters in statements:
+                await connection.execute_fetchall(sql, parameters)
+
+    @asynccontextmanager
+    async def _using(self) -> AsyncIterator[aiosqlite.Connection]:
+        async with self._turn:
+            try:
+                yield self._connection
+            except sqlite3.Error as error:
+                raise StorageError(_FAILED.format(path=self._path, cause=error)) from error
+            finally:
+                if self._connection.in_transaction:
+                    await self._connection.rollback()
+
+    async def _migrate(self, schemas: Sequence[Schema]) -> None:
+        async with self._using() as connection:
+            connection.row_factory = sqlite3.Row
+            # FULL syncs every commit, so what was acknowledged also survives a power cut.
+            await connection.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+                "CREATE TABLE IF NOT EXISTS schema_versions (name TEXT PRIMARY KEY, version INTEGER NOT NULL)"
+            )
+            stored = await connection.execute_fetchall("SELECT name, version FROM schema_versions")
+            versions = {row["name"]: row["version"] for row in stored}
+            steps = []
+            for schema in schemas:
+                found, known = versions.get(schema.name, 0), len(schema.scripts)
+                if found > known:
+                    raise StorageError(
+                        _NEWER.format(path=self._path, name=schema.name, found=found, known=known)
+                    )
+                if found < known:
+                    steps += schema.scripts[found:]
+                    steps.append(f"REPLACE INTO schema_versions VALUES ('{schema.name}', {known})")
+            if steps:
+                await connection.executescript(";\n".join(["BEGIN", *steps, "COMMIT"]))
+
+
+class Batch:
+    """Writes from any number of tables, gathered without waiting and committed all or none."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._statements: list[Statement] = []
+        self._callbacks: list[Callable[[], object]] = []
+
+    def add(self, sql: str, *parameters: object) -> None:
+        self._statements.append((sql, parameters))
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        self._callbacks.append(callback)
+
+    async def commit(self) -> None:
+        """Empty the batch into the database. Once begun, it completes even if the caller is cancelled."""
+        statements, self._statements = self._statements, []
+        callbacks, self._callbacks = self._callbacks, []
+        if statements or callbacks:
+            await asyncio.shield(self._commit(statements, callbacks))
+
+    async def _commit(self, statements: list[Statement], callbacks: list[Callable[[], object]]) -> None:
+        try:
+            await self._database.apply(statements)
+        except StorageError:
+            # Kept, so that a later commit (once the disk has room) loses nothing.
+            self._statements[:0], self._callbacks[:0] = statements, callbacks
+            raise
+        for callback in callbacks:
+            callback()

@@ -1,0 +1,59 @@
+"""Where Homehand keeps its files."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from config.language import Phrase, PlainError
+
+_ALREADY_RUNNING = Phrase(
+    "Homehand is already running on {folder}. Stop that one first, or set HOMEHAND_HOME to another folder.",
+    "Homehand 已在 {folder} 上运行。请先停止它，或把 HOMEHAND_HOME 设为其他文件夹。",
+)
+_UNUSABLE = Phrase("Cannot use the home folder {folder}: {cause}.", "无法使用主目录 {folder}：{cause}。")
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    settings_file: Path
+
+    @classmethod
+    def find(cls, settings_file: Path | None = None) -> Home:
+        folder = Path(os.environ.get("HOMEHAND_HOME") or "~/.homehand").expanduser().absolute()
+        return cls(folder, settings_file.expanduser().absolute() if settings_file else folder / "config.toml")
+
+    @property
+    def received(self) -> Path:
+        """Files sent from chat: the one part of the home folder that tools may touch."""
+        return self.folder / "received"
+
+    def create(self) -> None:
+        """Make the folder, readable by its owner alone."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if stat.S_IMODE(self.folder.stat().st_mode) & 0o077:
+                self.folder.chmod(0o700)
+        except OSError as error:
+            raise PlainError(_UNUSABLE.format(folder=self.folder, cause=error.strerror)) from error
+
+    @contextmanager
+    def claim(self, instance: str) -> Iterator[None]:
+        """Be the only `instance` on this folder. The system frees the lock if the process dies."""
+        self.create()
+        lock = FileLock(self.folder / f"{instance}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise PlainError(_ALREADY_RUNNING.format(folder=self.folder)) from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,195 @@
+"""What the gate says about reading, writing, moving and deleting a path."""
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent.gate.verdict import Level, Verdict
+from config.language import Phrase
+
+PRIVATE = Phrase("{path} is among Homehand's own settings and data", "{path} 属于 Homehand 自己的设置和数据")
+_HOLDS_PRIVATE = Phrase("{path} holds Homehand's own settings and data", "{path} 里有 Homehand 的设置和数据")
+_CREDENTIALS = Phrase("{path} may hold passwords or keys", "{path} 可能含有密码或密钥")
+_READS_DISK = Phrase("{path} is a whole disk", "{path} 是整个磁盘")
+_WIPES_DISK = Phrase("writing to {path} wipes a disk", "写入 {path} 会清空磁盘")
+_WIPES_FOLDER = Phrase(
+    "removing {path} wipes the home folder or the system", "移除 {path} 会清空主目录或破坏系统"
+)
+_READS = Phrase("it only reads {path}", "只读取 {path}")
+_WRITES = Phrase("it writes to {path}", "会写入 {path}")
+_DELETES = Phrase("it deletes {path}", "会删除 {path}")
+_MOVES = Phrase("it moves {source} to {destination}", "会把 {source} 移动到 {destination}")
+
+# Each counts wherever it lies, so a backup or another user's copy is covered too.
+_CREDENTIAL_STORES = (
+    *(".ssh", ".gnupg", ".password-store", ".netrc", "_netrc", ".git-credentials", ".pgpass", ".my.cnf"),
+    *(".npmrc", ".pypirc", ".cargo/credentials.toml", ".vault-token", ".local/share/keyrings"),
+    *(".aws/credentials", ".aws/sso", ".azure", ".kube/config", ".docker/config.json", ".config/gcloud"),
+    *(".config/gh/hosts.yml", ".config/rclone", ".local/share/kwalletd", "Library/Keychains"),
+    *(".mozilla", ".thunderbird", ".config/mozilla", ".config/google-chrome", ".config/chromium"),
+    *(".config/microsoft-edge", ".config/BraveSoftware", ".config/vivaldi", "snap/chromium", "snap/firefox"),
+    *("Library/Application Support/Google/Chrome", "Library/Application Support/Firefox", "Library/Cookies"),
+    *("AppData/Local/Google/Chrome", "AppData/Local/Microsoft/Edge", "AppData/Roaming/Mozilla"),
+    *("AppData/Roaming/Microsoft/Credentials", ".local/share/TelegramDesktop"),
+)
+_SYSTEM_CREDENTIALS = ("/etc/shadow", "/etc/gshadow", "/etc/ssl/private", "/proc/self/environ")
+_CREDENTIAL_PATH = re.compile(
+    "/(" + "|".join(map(re.escape, _CREDENTIAL_STORES)) + ")(/|$)"
+    r"|/etc/(g?shadow-?$|ssl/private/|ssh/ssh_host_\w+_key$|NetworkManager/system-connections/)"
+    r"|^/proc/(.+/(environ|mem)|kcore)$|^/dev/k?mem$"
+    r"|/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|\.env|\.env\.(local|production)|[^/]+\.(kdbx|p12|pfx|ppk))$",
+    re.IGNORECASE,
+)
+_PUBLIC_SSH_PATH = re.compile(r"/\.ssh(/([^/]+\.pub|known_hosts|authorized_keys|config))?$")
+# By name as well as by type: the disk may be plugged in between the verdict and the act.
+_DISK_NAME = re.compile(
+    r"/dev/((sd|hd|vd|xvd)[a-z]|(nvme|mmcblk|md|dm-|loop|nbd|r?disk)\d|(mapper|disk|block)/.)"
+    r"|//[.?]/(physicaldrive\d|[a-z]:/?$)",
+    re.IGNORECASE,
+)
+_SYSTEM_FOLDER = re.compile(
+    r"(/usr|/private)?/(bin|boot|dev|etc|home|lib(32|64|x32)?|media|mnt|opt|proc|root|run|sbin|snap|srv|sys"
+    r"|tmp|usr|var|applications|library|private|system|users|volumes)"
+    r"|[a-z]:/(windows|users|programdata|program files( \(x86\))?)",
+    re.IGNORECASE,
+)
+
+
+class Places:
+    """Knows the owner's home folder and the paths that no tool may touch."""
+
+    def __init__(self, user_home: Path, private: Sequence[Path], shared: Sequence[Path] = ()) -> None:
+        self.user_home = user_home
+        self.private = tuple(private)
+        self._home_keys = _keys(user_home)
+        self._private_keys = {key for path in private for key in _keys(path)}
+        self._shared_keys = {key for path in shared for key in _keys(path)}
+
+    def resolve(self, path: str, cwd: Path | None = None) -> Path:
+        """An absolute path whose last link is not followed, so that a link itself can be deleted."""
+        if path == "~" or path.startswith(("~/", "~" + os.sep)):
+            path = str(self.user_home) + path[1:]
+        elif re.match(r"~[\w.-]+(/|$)", path, re.ASCII):
+            path = os.path.expanduser(path)  # noqa: PTH111 - pathlib raises for a file named "~draft"
+        return _entry((cwd or self.user_home) / path)
+
+    def is_private(self, path: Path) -> bool:
+        return any(map(self._is_private_key, _keys(path)))
+
+    def judge_read(self, path: Path) -> Verdict:
+        keys = _keys(path)
+        if any(map(self._is_private_key, keys)):
+            return self._verdict(Level.BLOCKED, PRIVATE, path)
+        if any(_CREDENTIAL_PATH.search(key) and not _PUBLIC_SSH_PATH.search(key) for key in keys):
+            return self._verdict(Level.CONFIRM, _CREDENTIALS, path)
+        if _is_disk(path, keys):
+            return self._verdict(Level.CONFIRM, _READS_DISK, path)
+        return self._verdict(Level.SAFE, _READS, path)
+
+    def judge_read_tree(self, path: Path) -> Verdict:
+        """Reading the content of everything below `path`, by a program that skips nothing for us."""
+        verdict = self.judge_read(path)
+        if verdict.level > Level.SAFE:
+            return verdict
+        keys = _keys(path)
+        if _holds(keys, self._private_keys):
+            return self._verdict(Level.CONFIRM, _HOLDS_PRIVATE, path)
+        stores = [f"{home}/{store}" for home in self._home_keys for store in _CREDENTIAL_STORES]
+        if any(
+            _CREDENTIAL_PATH.search(key) or re.fullmatch(r"/proc/\d+(/task.*)?", key) for key in keys
+        ) or any(
+            _holds(keys, {_fold(store)}) and os.access(store, os.R_OK)
+            for store in (*stores, *_SYSTEM_CREDENTIALS)
+        ):
+            return self._verdict(Level.CONFIRM, _CREDENTIALS, path)
+        return verdict
+
+    def judge_write(self, path: Path) -> Verdict:
+        if self.is_private(path):
+            return self._verdict(Level.BLOCKED, PRIVATE, path)
+        if _is_disk(path, _keys(path)):
+            return self._verdict(Level.BLOCKED, _WIPES_DISK, path)
+        return self._verdict(Level.CONFIRM, _WRITES, path)
+
+    def judge_delete(self, path: Path) -> Verdict:
+        if self.is_private(path):
+            return self._verdict(Level.BLOCKED, PRIVATE, path, deletes=True)
+        # Deleting a link leaves its target alone, so only the entry itself counts from here on.
+        entry = _entry(path)
+        key = _key(entry)
+        if entry == entry.parent or _SYSTEM_FOLDER.fullmatch(key) or _holds({key}, self._home_keys):
+            return self._verdict(Level.BLOCKED, _WIPES_FOLDER, path, deletes=True)
+        if _holds({key}, self._private_keys):
+            return self._verdict(Level.BLOCKED, _HOLDS_PRIVATE, path, deletes=True)
+        return self._verdict(Level.CONFIRM, _DELETES, path, deletes=True)
+
+    def judge_move(self, source: Path, destination: Path) -> Verdict:
+        for verdict in (self.judge_delete(source), self.judge_write(destination)):
+            if verdict.level is Level.BLOCKED:
+                return verdict
+        return Verdict(
+            Level.CONFIRM, _MOVES.format(source=self.shown(source), destination=self.shown(destination))
+        )
+
+    def shown(self, path: Path) -> str:
+        """The path as short as a phone needs it."""
+        text, home = str(path), str(self.user_home)
+        return "~" + text[len(home) :] if (text + os.sep).startswith(home + os.sep) else text
+
+    def _verdict(self, level: Level, reason: Phrase, path: Path, *, deletes: bool = False) -> Verdict:
+        return Verdict(level, reason.format(path=self.shown(path)), deletes)
+
+    def _is_private_key(self, key: str) -> bool:
+        # The nearest rule wins, so a settings file inside a shared folder stays private.
+        return any(
+            _within(key, private)
+            and not any(_within(key, shared) and _within(shared, private) for shared in self._shared_keys)
+            for private in self._private_keys
+        )
+
+
+def _real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError, RecursionError):  # a name that no file can have, or endless links
+        return Path(os.path.normpath(path))
+
+
+def _entry(path: Path) -> Path:
+    return _real(path) if path.name in ("", "..") else _real(path.parent) / path.name
+
+
+def _fold(text: str) -> str:
+    return text.casefold() if sys.platform in ("win32", "darwin") else text
+
+
+def _key(path: Path) -> str:
+    return _fold(path.as_posix())
+
+
+def _keys(path: Path) -> set[str]:
+    """Where the entry itself lies and where it leads, in a form that can be compared."""
+    entry = _entry(path)
+    # Windows has aliases that are not links, such as short names and trailing dots.
+    leads_elsewhere = sys.platform == "win32" or os.path.islink(entry)  # noqa: PTH114 - never raises
+    return {_key(entry), _key(_real(entry))} if leads_elsewhere else {_key(entry)}
+
+
+def _within(key: str, folder: str) -> bool:
+    return key == folder or key.startswith(folder.rstrip("/") + "/")
+
+
+def _holds(folders: set[str], keys: set[str]) -> bool:
+    return any(_within(key, folder) for folder in folders for key in keys)
+
+
+def _is_disk(path: Path, keys: set[str]) -> bool:
+    if any(map(_DISK_NAME.match, keys)):
+        return True
+    try:
+        return stat.S_ISBLK(path.stat().st_mode)
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,129 @@
+"""The desktop as the rest of Homehand sees it: eyes and hands that never block the loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Mapping
+
+from desktop import settling
+from desktop.corners import CornerWatch
+from desktop.frame import Frame
+from desktop.hands import Hands
+from desktop.keys import parse_keys
+from desktop.launching import Launch
+from desktop.protocol import Backend, Button, Checkpoint, DesktopError, Direction, Point, Target, Window
+from desktop.targets import resolve
+from desktop.worker import Worker
+
+__all__ = ["Desktop", "Target"]
+
+CORNER_POLL_SECONDS = 0.1
+WINDOW_POLL_SECONDS = 0.05
+WINDOW_WAIT_SECONDS = 6.0
+# A launcher that has ended handed its work to another process, or had no window to show.
+HANDED_OVER_SECONDS = 2.5
+FOCUS_WAIT_SECONDS = 1.0
+
+
+class Desktop:
+    """Drives the display named in this process's environment, connecting whenever it has to.
+
+    Calls run one at a time. Cancelling one ends its input and leaves no key or button down.
+    Every failure is a DesktopError.
+    """
+
+    def __init__(self, child_env: Mapping[str, str]) -> None:
+        self._child_env = child_env
+        self._worker = Worker()
+        self._corners = CornerWatch()
+        self._typed_last = False
+
+    async def look(self) -> Frame:
+        return await self._worker.run(lambda backend, _: backend.capture())
+
+    async def windows(self) -> list[Window]:
+        return await self._worker.run(lambda backend, _: backend.windows())
+
+    async def active_window(self) -> Window | None:
+        """The window that would receive keys; None if they would go to no application's window."""
+        return await self._worker.run(lambda backend, _: backend.active_window())
+
+    async def click(self, x: int, y: int, *, button: Button = "left", count: int = 1) -> None:
+        await self._input(lambda hands: hands.click((x, y), button, count))
+
+    async def move(self, x: int, y: int) -> None:
+        await self._input(lambda hands: hands.move((x, y)))
+
+    async def drag(self, x1: int, y1: int, x2: int, y2: int) -> None:
+        await self._input(lambda hands: hands.drag((x1, y1), (x2, y2)))
+
+    async def scroll(self, direction: Direction, amount: int, at: Point | None = None) -> None:
+        """Turn the wheel by `amount` notches, at the point or wherever the pointer is."""
+        await self._input(lambda hands: hands.scroll(direction, amount, at))
+
+    async def press(self, keys: str) -> None:
+        chords = parse_keys(keys)
+        await self._input(lambda hands: hands.press(chords))
+
+    async def type_text(self, text: str) -> None:
+        """Type any text. A newline presses Enter and a tab presses Tab."""
+        await self._input(lambda hands: hands.type_text(text))
+        self._typed_last = True
+
+    async def classify_target(self, target: str) -> Target:
+        """What `open` would open. It starts nothing and needs no display."""
+        return (await asyncio.to_thread(resolve, target, self._child_env)).target
+
+    async def open(self, target: str) -> None:
+        """Open a URL, file, folder or application, and wait a few seconds for its window."""
+        resolution = await asyncio.to_thread(resolve, target, self._child_env)
+        known = {window.id for window in await self.windows()}
+        active = await self.active_window()
+        self._typed_last = False
+        launch = await self._worker.run(lambda _, __: Launch(resolution, self._child_env))
+        deadline = time.monotonic() + WINDOW_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            await asyncio.sleep(WINDOW_POLL_SECONDS)
+            if launch.has_ended():
+                deadline = min(deadline, time.monotonic() + HANDED_OVER_SECONDS)
+            # Titles count too: a new tab in the active window is the same window under another name.
+            if await self.active_window() not in (None, active):
+                return
+            if any(window.id not in known for window in await self.windows()):
+                deadline = min(deadline, time.monotonic() + FOCUS_WAIT_SECONDS)
+
+    async def settle(self, before: Frame, *, expect_change: bool = True) -> Frame:
+        """The screen once it is still; with `expect_change`, once it has also moved on from `before`."""
+        # Text appears at the pointer when its field was just clicked, and that is no highlight.
+        return await settling.settle(
+            self.look, before, expect_change=expect_change, ignore_highlight=not self._typed_last
+        )
+
+    async def wait_for_corner(self) -> None:
+        """Return when a person pushes the pointer into a corner. With no display it keeps waiting."""
+        corners = self._corners
+        arrivals = corners.arrivals
+        with contextlib.suppress(DesktopError):
+            await self._worker.run(lambda backend, _: corners.begin(backend))
+        corners.waiters += 1
+        try:
+            # While an input holds the worker, that input does the sampling and counts the arrival.
+            while corners.arrivals == arrivals:
+                await asyncio.sleep(CORNER_POLL_SECONDS)
+                with contextlib.suppress(DesktopError):
+                    await self._worker.run(lambda backend, _: corners.arrived(backend))
+        finally:
+            corners.waiters -= 1
+
+    async def close(self) -> None:
+        """End any input and disconnect. Programs that were opened keep running."""
+        await self._worker.close()
+
+    async def _input(self, gesture: Callable[[Hands], None]) -> None:
+        def job(backend: Backend, checkpoint: Checkpoint) -> None:
+            gesture(Hands(backend, self._corners, checkpoint))
+
+        self._typed_last = False
+        await self._worker.run(job)

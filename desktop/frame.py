@@ -1,0 +1,119 @@
+"""One look at the screen: comparing it with another, and making a picture of it."""
+
+from __future__ import annotations
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from config.language import Phrase
+from desktop.protocol import DesktopError, Point
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Box = tuple[int, int, int, int]
+"""Left, top, right, bottom; the last two lie just outside."""
+
+_JPEG_QUALITY = 80
+_NOISE_LEVELS = 12
+_CHANGE_MASK = [0 if level <= _NOISE_LEVELS else 255 for level in range(256)]
+_CARET_HEIGHTS = range(12, 65)
+
+_OUTSIDE = Phrase(
+    "The point ({x:g}, {y:g}) is outside the picture, which is {width}x{height}.",
+    "坐标 ({x:g}, {y:g}) 超出了图片范围，图片大小是 {width}x{height}。",
+)
+
+
+@dataclass(frozen=True)
+class Shot:
+    """A picture of the screen, perhaps shrunk, that knows the way back to input coordinates."""
+
+    jpeg: bytes
+    width: int
+    height: int
+    screen: Box | None = None
+    """What the picture shows, in input coordinates. None: exactly its own pixels."""
+
+    def to_screen(self, x: float, y: float) -> Point:
+        if not (0 <= x <= self.width and 0 <= y <= self.height):
+            raise DesktopError(_OUTSIDE.format(x=x, y=y, width=self.width, height=self.height))
+        left, top, right, bottom = self.screen or (0, 0, self.width, self.height)
+        return (
+            min(left + round(x * (right - left) / self.width), right - 1),
+            min(top + round(y * (bottom - top) / self.height), bottom - 1),
+        )
+
+
+class Frame:
+    """The screen's pixels at one moment, four bytes each: blue, green, red and one unused."""
+
+    def __init__(
+        self, pixels: bytes | bytearray, width: int, height: int, pointer: Point | None = None
+    ) -> None:
+        self._pixels = pixels
+        self.width = width
+        self.height = height
+        self.pointer = pointer
+
+    def differs_from(self, other: Frame, *, ignoring: Sequence[Box] = ()) -> bool:
+        """Whether anything but a blinking caret changed, outside the boxes to ignore."""
+        if (self.width, self.height) != (other.width, other.height):
+            return True
+        if self._pixels == other._pixels:
+            return False
+        from PIL import ImageChops
+
+        # Most changes are a few lines high, and comparing rows costs far less than decoding them.
+        top = next(row for row in range(self.height) if self._row(row) != other._row(row))
+        bottom = 1 + next(row for row in reversed(range(self.height)) if self._row(row) != other._row(row))
+        difference = ImageChops.difference(self._image(top, bottom), other._image(top, bottom))
+        for left, upper, right, lower in ignoring:
+            difference.paste((0, 0, 0), (left, upper - top, right, lower - top))
+        changed = difference.convert("L").point(_CHANGE_MASK)
+        box = changed.getbbox()
+        return box is not None and not _is_caret(changed.crop(box))
+
+    def shot(self, max_side: int | None = None, max_pixels: int | None = None) -> Shot:
+        """Encode the frame, shrunk to fit the limits. This blocks for tens of milliseconds."""
+        from PIL.Image import Resampling
+
+        scale = 1.0
+        if max_side is not None:
+            scale = min(scale, max_side / max(self.width, self.height))
+        if max_pixels is not None:
+            scale = min(scale, math.sqrt(max_pixels / (self.width * self.height)))
+        # Rounded down to stay within the limits, but not for a mere floating-point error.
+        width, height = (max(1, int(side * scale + 1e-6)) for side in (self.width, self.height))
+        image = self._image(0, self.height)
+        if scale < 1:
+            image = image.resize((width, height), Resampling.HAMMING)
+        encoded = io.BytesIO()
+        image.save(encoded, "JPEG", quality=_JPEG_QUALITY)
+        return Shot(encoded.getvalue(), width, height, (0, 0, self.width, self.height))
+
+    def _row(self, row: int) -> bytes | bytearray:
+        stride = self.width * 4
+        return self._pixels[row * stride : (row + 1) * stride]
+
+    def _image(self, top: int, bottom: int) -> Image:
+        from PIL.Image import frombytes
+
+        stride = self.width * 4
+        rows = memoryview(self._pixels)[top * stride : bottom * stride]
+        return frombytes("RGB", (self.width, bottom - top), rows, "raw", "BGRX")
+
+
+def _is_caret(changed: Image) -> bool:
+    """A caret is one filled bar or block, a line high. A character is shorter, or not filled."""
+    width, height = changed.size
+    if height not in _CARET_HEIGHTS:
+        return False
+    filled = changed.histogram()[255] / (width * height)
+    # Where a bar touches a letter of its own colour, those pixels do not change.
+    is_bar = width <= max(2, height // 10) and filled >= 0.6
+    is_block = width <= height * 0.65 and filled >= 0.9
+    return is_bar or is_block

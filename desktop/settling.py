@@ -1,0 +1,45 @@
+"""Waiting for the screen to show the outcome of an action, instead of for a fixed time."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+from desktop.frame import Box, Frame
+
+POLL_SECONDS = 0.04
+STILL_SECONDS = 0.15
+PATIENCE_SECONDS = 3.0
+# A change that begins just before patience runs out still gets this long to finish.
+LATE_CHANGE_SECONDS = 1.0
+
+
+async def settle(
+    look: Callable[[], Awaitable[Frame]], before: Frame, *, expect_change: bool, ignore_highlight: bool
+) -> Frame:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    awaiting_change = expect_change
+    resting: Frame | None = None
+    resting_since = 0.0
+    while True:
+        # Taken before the look, so that waiting for a busy worker does not pass for stillness.
+        asked = time.monotonic()
+        frame = await look()
+        if resting is None or await asyncio.to_thread(frame.differs_from, resting):
+            resting, resting_since = frame, time.monotonic()
+            highlights = _around_pointer(before, frame) if ignore_highlight else []
+            if awaiting_change and await asyncio.to_thread(frame.differs_from, before, ignoring=highlights):
+                awaiting_change = False
+                deadline = max(deadline, resting_since + LATE_CHANGE_SECONDS)
+        elif not awaiting_change and asked - resting_since >= STILL_SECONDS:
+            return frame
+        if asked >= deadline:
+            return frame
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _around_pointer(*frames: Frame) -> list[Box]:
+    """Where a button lights up under the pointer, or goes dark behind it; a tooltip hangs below."""
+    points = {frame.pointer for frame in frames if frame.pointer}
+    return [(x - 220, y - 45, x + 220, y + 70) for x, y in points]

@@ -1,0 +1,121 @@
+"""Deciding what a name given to `open` stands for, and which command opens it."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from config.language import Phrase
+from desktop.applications import Application, find_program, home_of, installed_applications
+from desktop.protocol import DesktopError, Target
+
+_URL = re.compile(r"[a-z][a-z0-9+.-]*://\S|(mailto|tel|magnet):\S", re.IGNORECASE)
+_FILE_URL = re.compile(r"file:(?://[^/]*)?(/[^?#]*)", re.IGNORECASE)
+# Only endings that no file type shares, so that a missing "notes.md" is not sent to the web.
+_WEB_ADDRESS = re.compile(
+    r"(www\.[\w.-]+|\w[\w.-]*\.(com|org|net|edu|gov|cn|io|dev|uk|de|jp))(:\d+)?([/?#]\S*)?", re.IGNORECASE
+)
+# Some desktops give these menu entries, but they are no applications.
+_SESSION_ENDERS = {"reboot", "poweroff", "shutdown", "halt", "systemctl", "loginctl"}
+
+_NOTHING = Phrase(
+    "Name an application, a file, a folder or a URL to open.", "请给出要打开的应用、文件、文件夹或网址。"
+)
+_NO_FILE = Phrase("There is no file or folder at {path}.", "{path} 这个文件或文件夹不存在。")
+_UNKNOWN = Phrase(
+    'There is no application, file or folder named "{name}".', "没有名为“{name}”的应用、文件或文件夹。"
+)
+_UNKNOWN_NEAR = Phrase(
+    'There is no application, file or folder named "{name}"; the nearest applications are: {near}.',
+    "没有名为“{name}”的应用、文件或文件夹，名称相近的应用有：{near}。",
+)
+
+
+@dataclass(frozen=True)
+class Resolution:
+    target: Target
+    argv: tuple[str, ...] = ()
+    """Empty when the desktop's default application is to be given the target."""
+    folder: str | None = None
+
+
+def resolve(text: str, env: Mapping[str, str]) -> Resolution:
+    name = text.strip()
+    if not name or "\0" in name:
+        raise DesktopError(_NOTHING)
+    # A file URL is a path in disguise, and has to be judged as one.
+    if file_url := _FILE_URL.match(name):
+        return _existing(Path(unquote(file_url[1])))
+    if _URL.match(name):
+        return Resolution(Target("url", name))
+    home = home_of(env)
+    if name == "~" or name.startswith("~/"):
+        return _existing(home / name[1:].lstrip("/"))
+    if name.startswith(("/", "./", "../")):
+        return _existing(home / name)
+
+    applications = installed_applications(env)
+    if application := _best_match(name.casefold(), applications):
+        program = application.argv[0]
+        target = Target("program" if Path(program).name in _SESSION_ENDERS else "app", program)
+        return Resolution(target, application.argv, application.folder)
+    if _exists(home / name):
+        return _existing(home / name)
+    if "/" not in name and (found := find_program(name, env) or find_program(name.lower(), env)):
+        return Resolution(Target("program", found), (found,))
+    if _WEB_ADDRESS.fullmatch(name):
+        return Resolution(Target("url", f"https://{name}"))
+    if near := _nearest(name.casefold(), applications):
+        raise DesktopError(_UNKNOWN_NEAR.format(name=name, near=", ".join(near)))
+    raise DesktopError(_UNKNOWN.format(name=name))
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # The name is too long, or its folder is closed to us.
+        return False
+
+
+def _existing(path: Path) -> Resolution:
+    if not _exists(path):
+        raise DesktopError(_NO_FILE.format(path=path))
+    real = path.resolve()
+    # Opening either of these runs code, so neither may pass as a mere document.
+    if _is_executable(real):
+        program = str(path.parent.resolve() / path.name)  # Some programs go by the name of their link.
+        return Resolution(Target("program", program), (program,))
+    is_launcher = real.suffix.lower() == ".desktop" and real.is_file()
+    return Resolution(Target("program" if is_launcher else "path", str(real)))
+
+
+def _is_executable(path: Path) -> bool:
+    if not (path.is_file() and os.access(path, os.X_OK)):
+        return False
+    # On a FAT or NTFS disk every photo has the executable bit, so look inside.
+    try:
+        with path.open("rb") as file:
+            return file.read(4).startswith((b"#!", b"\x7fELF"))
+    except OSError:
+        return True
+
+
+def _best_match(wanted: str, applications: Sequence[Application]) -> Application | None:
+    ranked = [(rank, each) for each in applications if (rank := each.closeness(wanted)) is not None]
+    return min(ranked, key=lambda match: match[0])[1] if ranked else None
+
+
+def _nearest(wanted: str, applications: Sequence[Application]) -> list[str]:
+    known = {
+        name: application.name
+        for application in reversed(applications)
+        for name in sorted((application.id.casefold(), *application.names, *application.generic_names))
+    }
+    close = difflib.get_close_matches(wanted, known, n=10, cutoff=0.7)
+    containing = [name for name in known if wanted in name]
+    return list(dict.fromkeys(known[name] for name in (*close, *containing)))[:3]

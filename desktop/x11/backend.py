@@ -1,0 +1,74 @@
+"""The X11 back end: its parts, put behind the one protocol."""
+
+from __future__ import annotations
+
+import contextlib
+
+from desktop.backends import WAYLAND
+from desktop.frame import Frame
+from desktop.protocol import Button, Checkpoint, Chord, DesktopUnavailable, Direction, Point, Window
+from desktop.x11.clipboard import Clipboard
+from desktop.x11.connection import Connection
+from desktop.x11.keyboard import Keyboard
+from desktop.x11.libraries import Automation, Camera
+from desktop.x11.windows import Windows
+
+
+class X11Backend:
+    """The screen is the root window, which spans all monitors and has input's own coordinates."""
+
+    def __init__(self, display_name: str) -> None:
+        self._connection = Connection(display_name)
+        # A service may have been given DISPLAY without the variables that give Wayland away.
+        if "XWAYLAND" in self._connection.display.list_extensions():
+            self._connection.close()
+            raise DesktopUnavailable(WAYLAND)
+        self._camera = Camera(display_name)
+        self._automation = Automation(self._connection)
+        self._windows = Windows(self._connection)
+        self._clipboard = Clipboard(display_name)
+        self._keyboard = Keyboard(self._connection, self._automation, self._windows, self._clipboard)
+
+    def alive(self) -> bool:
+        return self._connection.alive()
+
+    def size(self) -> tuple[int, int]:
+        geometry = self._connection.root.get_geometry()
+        return geometry.width, geometry.height
+
+    def capture(self) -> Frame:
+        width, height = self.size()
+        return Frame(self._camera.grab(width, height), width, height, self.pointer())
+
+    def windows(self) -> list[Window]:
+        return self._windows.all()
+
+    def active_window(self) -> Window | None:
+        return self._windows.active()
+
+    def pointer(self) -> Point:
+        reply = self._connection.root.query_pointer()
+        return reply.root_x, reply.root_y
+
+    def move(self, point: Point) -> None:
+        self._automation.move(point)
+
+    def button_down(self, button: Button) -> None:
+        self._automation.button_down(button)
+
+    def button_up(self, button: Button) -> None:
+        self._automation.button_up(button)
+
+    def scroll(self, direction: Direction) -> None:
+        self._automation.scroll(direction)
+
+    def press(self, chord: Chord) -> None:
+        self._keyboard.press(chord)
+
+    def type_text(self, text: str, checkpoint: Checkpoint) -> None:
+        self._keyboard.type_text(text, checkpoint)
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as parts:  # Each is closed even if another fails.
+            for part in (self._connection, self._camera, self._clipboard, self._keyboard):
+                parts.callback(part.close)

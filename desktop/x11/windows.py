@@ -1,0 +1,161 @@
+"""The applications' windows, with or without a window manager."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import time
+from collections.abc import Callable
+
+from Xlib import X
+from Xlib.error import XError
+from Xlib.protocol.event import ClientMessage
+
+from desktop.protocol import Checkpoint, Window
+from desktop.x11.connection import Connection, XWindow
+from desktop.x11.terminals import has_terminal_class, terminal_hosts
+
+# A launcher that is showing lies at or near the top of the stack.
+_LAUNCHER_DEPTH = 12
+_PING_SECONDS = 3.0
+
+
+class Windows:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._ping_numbers = itertools.count(1)
+
+    def all(self) -> list[Window]:
+        hosts = functools.cache(terminal_hosts)
+        described = (self._describe(window, hosts) for window in self._clients())
+        return [window for window in described if window]
+
+    def active(self) -> Window | None:
+        window = self.focused()
+        return self._describe(window, terminal_hosts) if window else None
+
+    def focused(self) -> XWindow | None:
+        with contextlib.suppress(XError):  # It closed while we were asking.
+            return self._unmanaged_launcher() or self._client_around(self._key_receiver())
+        return None
+
+    def catch_up(self, window: XWindow, checkpoint: Checkpoint) -> bool:
+        """Wait until the application has read all input so far. False if it does not tell."""
+        connection = self._connection
+        ping = connection.atom("_NET_WM_PING")
+        try:
+            if ping not in connection.numbers(window, "WM_PROTOCOLS"):
+                return False
+        except XError:
+            return False
+        question = [ping, next(self._ping_numbers), window.id, 0, 0]
+        message = ClientMessage(
+            window=window, client_type=connection.atom("WM_PROTOCOLS"), data=(32, question)
+        )
+        # The answer is sent to the root window.
+        connection.root.change_attributes(event_mask=X.SubstructureNotifyMask)
+        try:
+            window.send_event(message)
+            connection.sync()
+            deadline = time.monotonic() + _PING_SECONDS
+            while time.monotonic() < deadline:
+                for event in connection.events(wait=0.02):
+                    if event.type == X.ClientMessage and list(event.data[1][:3]) == question[:3]:
+                        return True
+                checkpoint()
+                window.get_attributes()  # Raises if our own Enter closed it.
+        except XError:
+            pass
+        finally:
+            connection.root.change_attributes(event_mask=X.NoEventMask)
+            connection.sync()
+        return False
+
+    def _clients(self) -> list[XWindow]:
+        connection = self._connection
+        if self._is_managed():
+            return [
+                connection.window(each) for each in connection.numbers(connection.root, "_NET_CLIENT_LIST")
+            ]
+        shown = [top for top in connection.root.query_tree().children if _is_shown(top, popup=False)]
+        return [client for top in shown if (client := self._client_inside(top))]
+
+    def _is_managed(self) -> bool:
+        """A window manager that died leaves its lists behind, but not its own window."""
+        connection = self._connection
+        with contextlib.suppress(XError):
+            for check in connection.numbers(connection.root, "_NET_SUPPORTING_WM_CHECK"):
+                return bool(connection.numbers(connection.window(check), "_NET_SUPPORTING_WM_CHECK"))
+        return False
+
+    def _client_inside(self, window: XWindow) -> XWindow | None:
+        """The window itself, or the application's window in this window manager's frame."""
+        with contextlib.suppress(XError):
+            if self._classes(window) or self._title(window):
+                return window
+            return next(filter(None, map(self._client_inside, window.query_tree().children)), None)
+        return None
+
+    def _key_receiver(self) -> XWindow | None:
+        root = self._connection.root
+        focus = self._connection.display.get_input_focus().focus
+        focus_id = getattr(focus, "id", focus)
+        if focus_id == X.NONE:
+            return None
+        if focus_id not in (X.PointerRoot, root.id):
+            return focus
+        window = root  # Keys follow the pointer.
+        while child := window.query_pointer().child:
+            window = child
+        return window
+
+    def _client_around(self, window: XWindow | None) -> XWindow | None:
+        """Toolkits give the focus to a hidden child of the window that people see."""
+        clients = {client.id for client in self._clients()}
+        while window and window.id not in clients:
+            window = window.query_tree().parent
+        return window or None
+
+    def _unmanaged_launcher(self) -> XWindow | None:
+        """rofi, dmenu and the like take the whole keyboard while the focus stays where it was."""
+        for window in reversed(self._connection.root.query_tree().children[-_LAUNCHER_DEPTH:]):
+            with contextlib.suppress(XError):
+                if _is_shown(window, popup=True) and has_terminal_class(self._classes(window)):
+                    # Toolkits mark their menus and tooltips, which carry the application's class too.
+                    kinds = self._connection.numbers(window, "_NET_WM_WINDOW_TYPE")
+                    if not kinds or self._connection.atom("_NET_WM_WINDOW_TYPE_NORMAL") in kinds:
+                        return window
+        return None
+
+    def _describe(self, window: XWindow, hosts: Callable[[], set[int]]) -> Window | None:
+        try:
+            title, classes = self._title(window), self._classes(window)
+            pids = self._connection.numbers(window, "_NET_WM_PID")
+        except XError:
+            return None
+        terminal = has_terminal_class(classes) or any(pid in hosts() for pid in pids)
+        return Window(window.id, title, classes[-1] if classes else "", terminal)
+
+    def _title(self, window: XWindow) -> str:
+        return self._text(window, "_NET_WM_NAME") or self._text(window, "WM_NAME")
+
+    def _classes(self, window: XWindow) -> list[str]:
+        return [name for name in self._text(window, "WM_CLASS").split("\0") if name]
+
+    def _text(self, window: XWindow, name: str) -> str:
+        found = self._connection.read(window, name)
+        data = found.data if found else b""
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            return data.decode("latin-1")
+
+
+def _is_shown(window: XWindow, *, popup: bool) -> bool:
+    try:
+        attributes = window.get_attributes()
+    except XError:
+        return False
+    drawn = attributes.map_state == X.IsViewable and attributes.win_class == X.InputOutput
+    return bool(drawn and bool(attributes.override_redirect) == popup)

@@ -39,7 +39,7 @@ class Incoming(_Value):
     text: str = ""  # for a press, the button's command
     quote: str = ""
     attachments: tuple[Attachment, ...] = ()
-    album: bool = False
+    album: str = ""  # shared by the parts of one album
     addressed: bool = True  # false for group talk that is not aimed at the bot
     language: str = ""  # of the sender's app
     press_id: str = ""

@@ -40,7 +40,7 @@ class Listener(Protocol):
         """Returns once they are on disk. Only then may the platform be acknowledged."""
 
     def connected(self) -> None:
-        """The platform is reachable and its backlog has been handed over: at the start, and after an outage."""
+        """The platform answers and its backlog has been handed over: at the start, and after an outage."""
 
     def disconnected(self, cause: Phrase) -> None: ...
 

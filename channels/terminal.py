@@ -58,7 +58,9 @@ class TerminalChannel:
         lines = [message.text.rstrip()] if message.pieces else []
         if message.media:
             self._folder.mkdir(exist_ok=True)
-            copy = self._folder / f"{time.strftime('%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}-{message.media.name}"
+            copy = (
+                self._folder / f"{time.strftime('%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}-{message.media.name}"
+            )
             try:
                 await asyncio.to_thread(shutil.copyfile, message.media.path, copy)
             except OSError as error:

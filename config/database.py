@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -13,8 +14,11 @@ import aiosqlite
 
 from config.language import Phrase, PlainError
 
+log = logging.getLogger(__name__)
+
 Statement = tuple[str, Sequence[object]]
 
+_RETRY_SECONDS = 5
 _FAILED = Phrase("The database {path} cannot be used: {cause}.", "无法使用数据库 {path}：{cause}。")
 _NEWER = Phrase(
     "{path} was written by a newer Homehand ({name} is at version {found}; this one knows {known}). Upgrade.",
@@ -96,7 +100,7 @@ class Database:
             )
             stored = await connection.execute_fetchall("SELECT name, version FROM schema_versions")
             versions = {row["name"]: row["version"] for row in stored}
-            steps = []
+            steps: list[str] = []
             for schema in schemas:
                 found, known = versions.get(schema.name, 0), len(schema.scripts)
                 if found > known:
@@ -123,6 +127,21 @@ class Batch:
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         self._callbacks.append(callback)
+
+    def absorb(self, other: Batch) -> None:
+        """Take over another batch's writes, so that both are committed as one."""
+        self._statements += other._statements
+        self._callbacks += other._callbacks
+        other._statements, other._callbacks = [], []
+
+    async def commit_patiently(self) -> None:
+        """For writes that nobody else would make again: keep trying while the disk is full."""
+        while True:
+            try:
+                return await self.commit()
+            except StorageError as error:
+                log.error("%s Trying again in %d s.", error, _RETRY_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def commit(self) -> None:
         """Empty the batch into the database. Once begun, it completes even if the caller is cancelled."""

@@ -18,7 +18,9 @@ PRESETS = (
     Preset("Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", coordinates="0-1000"),
     Preset("DeepSeek", "https://api.deepseek.com"),
     Preset("Qwen (China)", "https://dashscope.aliyuncs.com/compatible-mode/v1", coordinates="0-1000"),
-    Preset("Qwen (Singapore)", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", coordinates="0-1000"),
+    Preset(
+        "Qwen (Singapore)", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", coordinates="0-1000"
+    ),
     Preset("Doubao (Ark)", "https://ark.cn-beijing.volces.com/api/v3", coordinates="0-1000"),
     Preset("Kimi", "https://api.moonshot.ai/v1", coordinates="0-1"),
     Preset("OpenRouter", "https://openrouter.ai/api/v1"),

@@ -8,7 +8,8 @@ from config.language import Phrase, PlainError
 
 _SCHEMES = {"http": "http", "https": "https", "socks": "socks5", "socks5": "socks5", "socks5h": "socks5h"}
 _BAD_ENVIRONMENT = Phrase(
-    "The proxy in the environment ({variable}) {problem}.", "环境变量 {variable} 中的代理地址有误：{problem}。"
+    "The proxy in the environment ({variable}) {problem}.",
+    "环境变量 {variable} 中的代理地址有误：{problem}。",
 )
 
 
@@ -25,7 +26,7 @@ def normalise_proxy(address: str) -> str:
 
 
 def proxy_for(url: str, own: str | None, general: str | None) -> str | None:
-    """A table's own proxy always applies ("" means none). The general one, else the system's, skips loopback."""
+    """A table's own proxy always applies ("" is none). The general or the system's skips loopback."""
     if own is not None:
         return own or None
     target = urlsplit(url)

@@ -36,7 +36,9 @@ def _lowered(value: object) -> object:
 
 def _secret(value: str) -> str:
     if value.startswith("secret:"):
-        raise ValueError('cannot be "secret:NAME", as this version has no vault; give the value or "env:NAME"')
+        raise ValueError(
+            'cannot be "secret:NAME", as this version has no vault; give the value or "env:NAME"'
+        )
     if value.startswith("env:"):
         name = value.removeprefix("env:").strip()
         value = os.environ.get(name, "").strip(_PADDING)

@@ -46,7 +46,7 @@ def explain_syntax(path: Path, text: str, error: tomllib.TOMLDecodeError) -> Set
 
 def _syntax_hint(row: str, cause: str) -> str:
     if re.search("[“”‘’，＝：［］\u00a0\u3000]", row.split("#")[0]):
-        return "The line has curly quotes, wide punctuation or a special space; use plain \" , = [ ]."
+        return 'The line has curly quotes, wide punctuation or a special space; use plain " , = [ ].'
     if "overwrite" in cause or "twice" in cause:
         return "It is set twice; keep one."
     if "array" in cause:

@@ -57,12 +57,19 @@ class TelegramChannel:
         elif message.media:
             steps.insert(0, (("", []), message.media))
         return [
-            partial(self._send, chat, text, media, _keyboard(message) if n == len(steps) else None, message.silent)
+            partial(
+                self._send, chat, text, media, _keyboard(message) if n == len(steps) else None, message.silent
+            )
             for n, (text, media) in enumerate(steps, 1)
         ]
 
     async def _send(
-        self, chat: Chat, text: Styled, media: Media | None, keyboard: InlineKeyboardMarkup | None, silent: bool
+        self,
+        chat: Chat,
+        text: Styled,
+        media: Media | None,
+        keyboard: InlineKeyboardMarkup | None,
+        silent: bool,
     ) -> str:
         common = {
             "chat_id": int(chat.id),

@@ -26,7 +26,9 @@ def read_update(update: Update, me: User) -> Incoming | None:
     if update.callback_query:
         return _press(identity, update.callback_query)
     if update.message:
-        return _message(identity, update.message, me, "forward" if update.message.forward_origin else "message")
+        return _message(
+            identity, update.message, me, "forward" if update.message.forward_origin else "message"
+        )
     if update.edited_message and (update.edited_message.text or update.edited_message.caption):
         return _message(identity, update.edited_message, me, "edit")
     return None
@@ -71,14 +73,14 @@ def _message(
         text=text,
         quote=(message.quote.text if message.quote else _text(replied) if replied else "")[:_QUOTE_LIMIT],
         attachments=attachments or (_attachments(replied) if replied and not to_me else ()),
-        album=message.media_group_id is not None,
+        album=message.media_group_id or "",
         addressed=chat.private or (not for_another_bot and (mentioned or to_me or text.startswith("/"))),
         language=message.from_user.language_code or "",
     )
 
 
 def _without_address(text: str, me: User) -> tuple[str, bool, bool]:
-    """The text less a leading "@bot" or a command's "@bot"; whether it names us; whether it commands another."""
+    """The text less its "@bot" address; whether it names us; whether it is a command for another bot."""
     name = re.escape(me.username or "")
     mention = re.compile(rf"(?<![A-Za-z0-9_])@{name}(?![A-Za-z0-9_])[,:，：]?\s*", re.IGNORECASE)
     mentioned = bool(mention.search(text))
@@ -125,7 +127,9 @@ def _text(message: Message) -> str:
 def _attachments(message: Message) -> tuple[Attachment, ...]:
     if message.photo:
         photo = max(message.photo, key=lambda size: size.width * size.height)
-        return (Attachment(reference=photo.file_id, name="photo.jpg", size=photo.file_size or 0, picture=True),)
+        return (
+            Attachment(reference=photo.file_id, name="photo.jpg", size=photo.file_size or 0, picture=True),
+        )
     for field, default_name in _MEDIA_NAMES.items():
         if media := getattr(message, field):
             return (

@@ -1,7 +1,7 @@
 """Styled pieces as Telegram text with entities, which unlike markup cannot fail to parse."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyromark
@@ -65,7 +65,7 @@ def _from_markdown(source: str) -> Styled:
     return (text, entities) if text.strip() else (source, [])
 
 
-def _keeping_all_text(events: Sequence[Any]) -> Iterator[tuple[Any, Any]]:
+def _keeping_all_text(events: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
     """The converter drops HTML (so also "<file>"), and Telegram refuses links that are not web addresses."""
     links: list[str | None] = []  # for each open link, its target if that has to be written out
     for event, span in events:

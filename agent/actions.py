@@ -1,0 +1,51 @@
+"""One thing about to be done, in the form that the gate judges and the owner is shown."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from agent.gate.verdict import Verdict
+from config.language import Phrase, PlainError
+
+
+class ToolError(PlainError):
+    """The call did not work. The model, or whoever typed the command, may try another way."""
+
+    def __init__(self, cause: Phrase | str) -> None:
+        """A plain string will do for tools that only a model can call."""
+        super().__init__(cause if isinstance(cause, Phrase) else Phrase(cause, cause))
+
+
+class Halt(PlainError):
+    """The whole task ends here, and the owner is told why."""
+
+
+class Expired(Halt):
+    """Nobody answered. The task can be resumed at the same step."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a loop ended by its model's own account."""
+
+    text: str
+    success: bool = True
+
+
+@dataclass(frozen=True)
+class Output:
+    text: str = "Done."
+    pictures: tuple[bytes, ...] = ()
+    ending: Ending | None = None  # this call ends its loop
+
+
+@dataclass(frozen=True)
+class Action:
+    title: Phrase
+    detail: str  # the exact arguments
+    verdict: Verdict
+    perform: Callable[[], Awaitable[Output]]
+    changes: bool = True  # journalled first, and never repeated
+    touches: bool = True  # the computer, if only to look
+    # Raises ToolError if it cannot work any more. Called before asking, and again after any wait.
+    check: Callable[[], Awaitable[object]] | None = None
+    on_screen: bool = False  # an approval prompt comes with a screenshot

@@ -1,0 +1,71 @@
+"""Everything that tools work on, shared by all runs."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from agent.gate.places import Places
+from agent.models.team import Models
+from config.database import Database
+from config.home import Home
+from config.settings import Settings
+from desktop.desktop import Desktop
+from desktop.protocol import DesktopError
+
+
+def places_of(home: Home) -> Places:
+    return Places(Path.home(), private=[home.folder, home.settings_file], shared=[home.received])
+
+
+class Computer:
+    def __init__(self, settings: Settings, home: Home, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self.secrets = settings.secrets()
+        self.child_env = self.secrets.scrub(os.environ)
+        self.places = places_of(home)
+        self.models = Models.configured(settings)
+        self.desktop = Desktop(self.child_env)
+        self.inputs_by_hand = 0
+        self._desktop_queue = asyncio.Lock()
+        # `homehand chat` may run beside the service, and there is one mouse.
+        self._desktop_lock = FileLock(home.folder / "desktop.lock")
+
+    @asynccontextmanager
+    async def desktop_turn(self, queued: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
+        """One desktop run at a time, in the order of asking."""
+        if self._desktop_queue.locked():
+            await queued()
+        async with self._desktop_queue:
+            while not self._take_desktop_lock():
+                await queued()
+                await asyncio.sleep(1)
+            try:
+                yield
+            finally:
+                self._desktop_lock.release()
+
+    def _take_desktop_lock(self) -> bool:
+        try:
+            self._desktop_lock.acquire(blocking=False)
+        except Timeout:
+            return False
+        return True
+
+    async def screenshot(self) -> bytes | None:
+        """The screen now, to go with a message that must be sent with or without it."""
+        try:
+            frame = await self.desktop.look()
+        except DesktopError:
+            return None
+        return (await asyncio.to_thread(frame.shot)).jpeg
+
+    async def close(self) -> None:
+        await self.desktop.close()
+        await self.models.close()

@@ -1,0 +1,65 @@
+"""Judging keyboard and mouse input, and things to open."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from agent.gate.places import Places
+from agent.gate.verdict import Level, Verdict, strictest
+from config.language import Phrase
+from desktop.protocol import Window
+
+ORDINARY = Verdict(Level.SAFE, Phrase("it is ordinary input", "这是普通输入"))
+MIDDLE_CLICK = Verdict(
+    Level.CONFIRM,
+    Phrase("a middle click pastes, also into a terminal", "中键点击会粘贴内容，也可能粘贴到终端"),
+)
+_IN_TERMINAL = Verdict(Level.CONFIRM, Phrase("input to a terminal runs commands", "在终端中输入会执行命令"))
+_SHORTCUT = Phrase("{keys} is a system shortcut", "{keys} 是系统快捷键")
+_DELETES = Phrase("{keys} can delete for good", "{keys} 可能永久删除内容")
+_STARTS_PROGRAM = Verdict(Level.CONFIRM, Phrase("opening it may run a program", "打开它可能会运行程序"))
+
+_SYSTEM_CHORDS = {"alt+f1", "alt+f2", "alt+f4", "alt+space", "ctrl+q", "ctrl+shift+q", "ctrl+escape"}
+_SYSTEM_CHORDS |= {"ctrl+shift+escape", "alt+printscreen"}
+_RUNNABLE = {".desktop", ".sh", ".py", ".jar", ".appimage", ".deb", ".rpm", ".run", ".exe", ".bat", ".msi"}
+_LONGEST_PATH = 1000
+
+
+def judge_keys(chords: Sequence[tuple[str, ...]], window: Window | None) -> Verdict:
+    verdicts = [_IN_TERMINAL if window and window.terminal else ORDINARY]
+    for chord in chords:
+        keys = "+".join(chord)
+        if keys == "shift+delete":
+            verdicts.append(Verdict(Level.CONFIRM, _DELETES.format(keys=keys), deletes=True))
+        elif keys in _SYSTEM_CHORDS or "super" in chord or {"ctrl", "alt"} <= set(chord):
+            verdicts.append(Verdict(Level.CONFIRM, _SHORTCUT.format(keys=keys)))
+    return strictest(*verdicts)
+
+
+def judge_typing(text: str, window: Window | None, places: Places) -> Verdict:
+    if window and window.terminal:
+        return strictest(_IN_TERMINAL, _judge_command(text, places))
+    typed = text.strip().removeprefix("file://")
+    if "/" in typed and "\n" not in typed and len(typed) < _LONGEST_PATH:  # as into an Open dialog
+        return strictest(ORDINARY, places.judge_read(places.resolve(typed)))
+    return ORDINARY
+
+
+def judge_opening(kind: str, target: str, places: Places) -> Verdict:
+    if kind == "url" and urlsplit(target).scheme == "file":
+        kind, target = "path", unquote(urlsplit(target).path)
+    if kind == "path":
+        path = Path(target)
+        runs = path.suffix.lower() in _RUNNABLE or (path.is_file() and os.access(path, os.X_OK))
+        return strictest(places.judge_read(path), _STARTS_PROGRAM if runs else ORDINARY)
+    if kind == "program":
+        return strictest(_STARTS_PROGRAM, _judge_command(shlex.quote(target), places))
+    return ORDINARY if kind == "app" or urlsplit(target).scheme in ("http", "https") else _STARTS_PROGRAM
+
+
+def _judge_command(command: str, places: Places) -> Verdict:
+    from agent.gate.shell import judge_command
+
+    return judge_command(command, places)

@@ -1,0 +1,37 @@
+"""What the loop needs from a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from agent.messages import Assistant, Message
+from config.language import PlainError
+from config.settings import ModelSettings
+
+
+class ModelError(PlainError):
+    """The provider gave no usable reply, also after any retries."""
+
+
+class RequestRefused(ModelError):
+    """The provider was reached and took the key, but not this request."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class Model(Protocol):
+    settings: ModelSettings
+
+    async def prepare(self) -> None:
+        """Load what the first call would otherwise wait for. Sends nothing."""
+
+    async def complete(
+        self, prompt: str, messages: Sequence[Message], tools: Sequence[ToolSpec]
+    ) -> Assistant: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""The desktop operator: the one loop, with eyes and hands for tools."""

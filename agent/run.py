@@ -1,0 +1,62 @@
+"""One task in progress, and what it needs from whoever started it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from agent.actions import Action
+from agent.events import Event
+from agent.gate.verdict import Verdict
+from agent.messages import User
+from config.database import Batch
+
+if TYPE_CHECKING:
+    from agent.computer import Computer
+    from agent.operator.sight import Sight
+
+
+@dataclass(frozen=True)
+class Answer:
+    state: str  # "allowed", "rejected" or "expired"
+    reason: str = ""
+
+
+class Host(Protocol):
+    pauses: int  # how often the run has been paused
+
+    async def report(self, event: Event) -> None: ...
+
+    async def steering(self) -> list[User]:
+        """The messages that came since the last step. Each is given once."""
+
+    async def checkpoint(self) -> None:
+        """Wait while the run is paused."""
+
+    async def ask(self, key: str, action: Action, verdict: Verdict) -> Answer:
+        """Wait for an owner. After a restart, the same key and action find the same question."""
+
+
+@dataclass
+class Run:
+    id: str
+    host: Host
+    computer: Computer
+    # Everything that the run stores is gathered here, so its records on disk always agree with each other.
+    writes: Batch
+    max_upload: int
+    guest: bool = False
+    stale: bool = False  # asked for long ago, and not confirmed since
+    refused: bool = False  # the owner has rejected one of its steps
+    resumed: bool = False
+    steered: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Context:
+    """Where a call stands."""
+
+    run: Run
+    key: str  # starts with the run's id, and is the same after a restart
+    sight: Sight | None = None  # only the desktop operator has one
+    by_hand: bool = False  # typed as a command, not chosen by a model

@@ -1,0 +1,64 @@
+"""A tool call as a typed value that can say what it would do."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, ClassVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from agent.actions import Action, ToolError
+from agent.messages import ToolCall
+from agent.models.protocol import ToolSpec
+from agent.run import Context
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Step(Arguments):
+    @abstractmethod
+    async def plan(self, context: Context) -> Action:
+        """Describe and judge, without doing anything. Only the gate calls the action's `perform`."""
+
+
+class Tool(Arguments):
+    name: ClassVar[str]
+
+    @abstractmethod
+    async def steps(self, context: Context) -> Sequence[Step]: ...
+
+
+class SimpleTool(Tool, Step):
+    """A tool that is one step."""
+
+    async def steps(self, context: Context) -> Sequence[Step]:
+        return [self]
+
+
+def parse_call(call: ToolCall, tools: Sequence[type[Tool]]) -> Tool:
+    tool = next((tool for tool in tools if tool.name == call.name), None)
+    if tool is None:
+        raise ToolError(f"There is no tool {call.name}. The tools are: {', '.join(t.name for t in tools)}.")
+    try:
+        return tool.model_validate_json(call.arguments.strip() or "{}")
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, p['loc'])) or 'arguments'}: {p['msg']}" for p in error.errors()[:5])
+        raise ToolError(f"Bad arguments for {call.name}. {'; '.join(problems)}.") from None
+
+
+@cache
+def spec_of(tool: type[Tool]) -> ToolSpec:
+    schema = tool.model_json_schema()
+    description = " ".join(schema.pop("description").split())
+    return ToolSpec(tool.name, description, _compact(schema))
+
+
+def _compact(schema: dict[str, Any]) -> dict[str, Any]:
+    """Less the keywords that cost tokens and teach nothing, or that some provider refuses."""
+    for keyword in ("title", "additionalProperties", "default", "minLength", "maxLength"):
+        schema.pop(keyword, None)
+    for field in schema.get("properties", {}).values():
+        _compact(field)
+    return schema

@@ -1,0 +1,62 @@
+"""The shell tool."""
+
+import re
+from typing import ClassVar
+
+from pydantic import Field
+
+from agent.actions import Action, Output
+from agent.gate.verdict import Level
+from agent.processes import Completed, run_command
+from agent.run import Context
+from agent.tools.base import SimpleTool
+from agent.tools.decoding import encoding_of
+from config.language import Phrase
+
+_TITLE = Phrase("Run a command", "运行命令")
+_LONGEST_TIMEOUT = 3600
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Shell(SimpleTool):
+    """Run a shell command in the home folder, with no input. Returns its output and exit code."""
+
+    name: ClassVar[str] = "shell"
+    command: str = Field(min_length=1)
+    timeout: int = Field(default=0, ge=0, le=_LONGEST_TIMEOUT, description="Seconds, for a slow command")
+
+    async def plan(self, context: Context) -> Action:
+        from agent.gate.shell import judge_command
+
+        computer = context.run.computer
+        seconds = self.timeout or computer.settings.shell.timeout_seconds
+
+        async def perform() -> Output:
+            completed = await run_command(
+                self.command,
+                key=context.key,
+                cwd=computer.places.user_home,
+                env=computer.child_env,
+                seconds=seconds,
+            )
+            return Output(_report(completed, seconds))
+
+        verdict = judge_command(self.command, computer.places)
+        return Action(_TITLE, self.command, verdict, perform, changes=verdict.level is not Level.SAFE)
+
+
+def _report(completed: Completed, seconds: float) -> str:
+    head, tail = completed.head, completed.tail
+    if not completed.omitted:
+        head, tail = head + tail, b""
+    encoding = encoding_of(head) or "utf-8"
+    printed = head.decode(encoding, "replace")
+    if tail:
+        # Whole words only: the cut may have gone through a secret, which could then not be masked.
+        printed = re.sub(r"(?<=\s)\S{1,200}\Z", "", printed)
+        printed += f"\n[{completed.omitted:,} bytes left out]\n"
+        printed += re.sub(r"\A\S{1,200}(?=\s)", "", tail.decode(encoding, "replace"))
+    printed = _COLOURS.sub("", printed).replace("\0", "\ufffd").rstrip()
+    if completed.exit_code is None:
+        return f"{printed}\n[timed out after {seconds:g} s; it and all it started were ended]".lstrip("\n")
+    return f"{printed}\n[exit code {completed.exit_code}]".lstrip("\n")

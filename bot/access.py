@@ -1,0 +1,54 @@
+"""Who is an owner, who is a guest, and who is turned away."""
+
+import logging
+import time
+from collections import OrderedDict, deque
+from collections.abc import Iterable
+from typing import Literal
+
+from channels.messages import Incoming
+
+log = logging.getLogger(__name__)
+
+Standing = Literal["owner", "guest"]
+
+GUEST_MESSAGES_A_MINUTE = 10
+_REMEMBERED_STRANGERS = 10
+
+
+class Access:
+    """The whitelist of one channel. An empty one admits nobody."""
+
+    def __init__(self, users: Iterable[str], chats: Iterable[str]) -> None:
+        self.users = set(users)
+        self._chats = set(chats)
+        self.refused: OrderedDict[tuple[str, str], None] = OrderedDict()  # (sender, chat), newest last
+        self._guest_times: dict[str, deque[float]] = {}
+
+    @property
+    def empty(self) -> bool:
+        return not self.users and not self._chats
+
+    def standing(self, message: Incoming) -> Standing | None:
+        # Where a private chat has its user's id, as on Telegram, that owner is also known in groups.
+        if message.sender in self.users or message.sender in self._chats:
+            return "owner"
+        if message.chat.id in self._chats:
+            return "owner" if message.chat.private else "guest"
+        return None
+
+    def refuse(self, message: Incoming) -> None:
+        stranger = (message.sender, message.chat.id)
+        if stranger not in self.refused:
+            log.warning("Refused %s user %s in chat %s: not whitelisted", message.chat.channel, *stranger)
+        self.refused[stranger] = None
+        self.refused.move_to_end(stranger)
+        if len(self.refused) > _REMEMBERED_STRANGERS:
+            self.refused.popitem(last=False)
+
+    def guest_excess(self, sender: str) -> int:
+        """Count this message, and say by how many the guest is now over the rate limit."""
+        now = time.monotonic()
+        times = self._guest_times.setdefault(sender, deque(maxlen=GUEST_MESSAGES_A_MINUTE + 2))
+        times.append(now)
+        return max(sum(now - then < 60 for then in times) - GUEST_MESSAGES_A_MINUTE, 0)

@@ -1,0 +1,1 @@
+"""Chat commands. They are handled at once, never queued behind a run."""

@@ -1,0 +1,65 @@
+"""/allow and /reject."""
+
+from bot.approvals import ID_SHAPE, Approval
+from bot.commands.turn import Turn
+from channels.messages import Button, Outgoing, Piece
+from config.language import Phrase
+
+_CLOCK_SLACK = 30  # seconds that this computer's clock may be ahead of the platform's
+_LISTED = 10
+
+_NOTHING = Phrase("Nothing is waiting for approval.", "没有等待审批的操作。")
+_GONE = Phrase(
+    "That request is not pending: it was answered, has expired, or never was.",
+    "该请求不在等待中：已答复、已过期或不存在。",
+)
+_WHICH = Phrase("Which one? Answer /{verb} with its id:", "哪一个？请在 /{verb} 后加上编号：")
+_ALLOWED = Phrase("Allowed.", "已允许。")
+_REJECTED = Phrase("Rejected.", "已拒绝。")
+_PASSED_ON = Phrase("Rejected, with your reason passed on.", "已拒绝，并已转达你的理由。")
+
+
+async def allow(turn: Turn) -> None:
+    # With anything but an id after it, such as "/allow only the first", it is no clear yes.
+    if record := _choose(turn, turn.argument.strip(" .。\n").lower(), "allow"):
+        turn.parts.approvals.answer(turn.writes, record, True, turn.message.sender)
+        turn.acknowledge(_ALLOWED)
+
+
+async def reject(turn: Turn) -> None:
+    first, _, rest = " ".join(turn.argument.split()).partition(" ")
+    named = first.rstrip(".。,，:：").lower()
+    named, reason = (named, rest) if ID_SHAPE.fullmatch(named) else ("", turn.argument.strip())
+    if record := _choose(turn, named, "reject"):
+        reason = turn.parts.computer.secrets.mask(reason)
+        turn.parts.approvals.answer(turn.writes, record, False, turn.message.sender, reason)
+        if turn.pressed or reason or record.chat != turn.message.chat:  # or else the run's last word says it
+            turn.acknowledge(_PASSED_ON if reason else _REJECTED)
+
+
+def _choose(turn: Turn, named: str, verb: str) -> Approval | None:
+    pending, chat = turn.parts.approvals.pending(), turn.message.chat
+    if record := next((record for record in pending if record.id == named), None):
+        return record
+    candidates = [record for record in pending if chat.private or record.chat == chat]
+    if ID_SHAPE.fullmatch(named) or not candidates:
+        turn.acknowledge(_GONE if ID_SHAPE.fullmatch(named) else _NOTHING)
+    elif not named and len(candidates) == 1 and _has_seen(turn, candidates[0]):
+        return candidates[0]
+    else:
+        turn.send(_which(turn, candidates[-_LISTED:], verb))
+    return None
+
+
+def _has_seen(turn: Turn, record: Approval) -> bool:
+    """A second /allow, sent before the next question existed, does not answer that question."""
+    written_by = min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)
+    return record.chat == turn.message.chat and record.asked_at <= written_by
+
+
+def _which(turn: Turn, records: list[Approval], verb: str) -> Outgoing:
+    lines = [_WHICH.format(verb=verb)[turn.language], *(record.summary(turn.language) for record in records)]
+    return Outgoing(
+        pieces=(Piece(text="\n".join(lines)),),
+        buttons=tuple((Button(label=f"/{verb} {r.id}", command=f"/{verb} {r.id}"),) for r in records),
+    )

@@ -1,0 +1,123 @@
+"""Which commands there are, who may use them, and what /help says."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+from bot.commands import answering, control, status
+from bot.commands.parsing import Command
+from bot.commands.turn import Turn
+from config.language import Phrase
+
+_HELP = Phrase(
+    """\
+Write what you want done, in your own words.
+
+/solo TASK – do it on the desktop
+/pause /resume /stop – control it
+/allow /reject – answer a request
+/new – start a fresh session
+/status – what is going on
+
+By hand, with no model:
+/screen – see the screen
+/click X Y · /scroll down
+/type TEXT · /key ctrl+s
+/open APP or URL
+/sh COMMAND · /get PATH""",
+    """\
+直接用文字告诉我要做什么。
+
+/solo 任务 – 在桌面上完成它
+/pause /resume /stop – 暂停、继续、停止
+/allow /reject – 允许或拒绝请求
+/new – 开始新会话
+/status – 查看当前状态
+
+手动操作，无需模型：
+/screen – 查看屏幕
+/click X Y · /scroll down
+/type 文字 · /key ctrl+s
+/open 应用或网址
+/sh 命令 · /get 路径""",
+)
+_WELCOME = Phrase(
+    "Homehand is ready, and you are its owner.\n{help}", "Homehand 已就绪，你是它的主人。\n{help}"
+)
+_OWNERS_ONLY = Phrase("Only an owner can use /{name}.", "只有主人才能使用 /{name}。")
+_UNKNOWN = Phrase(
+    "There is no /{name}. Did you mean /{nearest}? /help lists them all.",
+    "没有 /{name} 这个命令。你是想用 /{nearest} 吗？/help 列出全部命令。",
+)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    about: Phrase
+    handler: Callable[[Turn], Awaitable[None]] | None = None  # none: a step by hand
+    guests: bool = True  # what they start still needs an owner's approval
+    buttons: bool = False
+
+
+async def _help(turn: Turn) -> None:
+    turn.send(_HELP)
+
+
+async def _start(turn: Turn) -> None:
+    turn.send(_HELP if turn.guest else _WELCOME.format(help=_HELP))
+
+
+_COMMANDS = {
+    "solo": _Entry(Phrase("Do a task on the desktop", "在桌面上完成任务"), control.solo),
+    "stop": _Entry(Phrase("Stop everything now", "立即停止一切"), control.stop, buttons=True),
+    "pause": _Entry(Phrase("Pause the task", "暂停任务"), control.pause, guests=False, buttons=True),
+    "resume": _Entry(Phrase("Go on with the task", "继续任务"), control.resume, guests=False, buttons=True),
+    "allow": _Entry(
+        Phrase("Allow the pending step", "允许等待中的操作"), answering.allow, guests=False, buttons=True
+    ),
+    "reject": _Entry(
+        Phrase("Reject the pending step", "拒绝等待中的操作"), answering.reject, guests=False, buttons=True
+    ),
+    "screen": _Entry(Phrase("See the screen", "查看屏幕")),
+    "click": _Entry(Phrase("Click at X Y", "点击 X Y 处")),
+    "type": _Entry(Phrase("Type text", "输入文字")),
+    "key": _Entry(Phrase("Press keys", "按键")),
+    "scroll": _Entry(Phrase("Scroll", "滚动")),
+    "open": _Entry(Phrase("Open an app, URL or file", "打开应用、网址或文件")),
+    "sh": _Entry(Phrase("Run a shell command", "运行命令")),
+    "get": _Entry(Phrase("Fetch a file", "获取文件")),
+    "new": _Entry(Phrase("Start a fresh session", "开始新会话"), control.new, guests=False),
+    "status": _Entry(Phrase("What is going on", "查看当前状态"), status.status, guests=False),
+    "help": _Entry(Phrase("List the commands", "列出命令"), _help),
+    "start": _Entry(Phrase("Say hello", "打个招呼"), _start),
+}
+
+MENU = {name: entry.about for name, entry in _COMMANDS.items() if name != "start"}
+_OTHER_WORDS = {
+    "cancel": "stop",
+    "abort": "stop",
+    "approve": "allow",
+    "yes": "allow",
+    "deny": "reject",
+    "no": "reject",
+}
+
+
+async def obey(turn: Turn, command: Command) -> None:
+    entry = _COMMANDS.get(command.name)
+    if not entry or (turn.pressed and not entry.buttons):  # a client can send any data as a press
+        turn.acknowledge(_UNKNOWN.format(name=command.name[:32], nearest=_nearest(command.name[:32])))
+    elif turn.guest and not entry.guests:
+        turn.acknowledge(_OWNERS_ONLY.format(name=command.name))
+    elif entry.handler:
+        await entry.handler(replace(turn, argument=command.argument))
+    else:
+        control.by_hand(turn, command)
+
+
+def _nearest(typed: str) -> str:
+    spelt_out = [name for name in MENU if typed.startswith(name)]  # "/shell", "/screenshot"
+    mistyped = get_close_matches(typed, MENU, n=1, cutoff=0.7)
+    return (
+        _OTHER_WORDS.get(typed) or (mistyped or spelt_out or get_close_matches(typed, MENU, n=1, cutoff=0))[0]
+    )

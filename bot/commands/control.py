@@ -1,0 +1,151 @@
+"""Starting, steering, pausing and stopping work."""
+
+from bot.commands.by_hand import HOW_TO, step_for
+from bot.commands.parsing import Command
+from bot.commands.turn import Turn
+from bot.display import one_line
+from bot.runs.jobs import Job, Kind
+from bot.runs.waiting import may_steer
+from config.language import Phrase, PlainError
+
+MAX_JOBS_IN_A_CHAT = 200
+
+_TOO_MANY = Phrase(
+    f"Not taken: {MAX_JOBS_IN_A_CHAT} messages are waiting here already. /stop clears them.",
+    f"未接收：这里已有 {MAX_JOBS_IN_A_CHAT} 条消息在等待。/stop 可以清空。",
+)
+_SOLO_USAGE = Phrase("/solo TASK, such as /solo open the calculator", "/solo 任务，例如 /solo 打开计算器")
+_TAKEN = Phrase("👌 Got it. I'll take that in at my next step.", "👌 收到，下一步就会考虑。")
+_TAKEN_WHILE_PAUSED = Phrase(
+    "👌 Got it. The task is paused: /resume goes on with that in mind.",
+    "👌 收到。任务已暂停，/resume 后会考虑。",
+)
+_AFTER_THIS = Phrase("👌 Got it. I'll get to it after the current task.", "👌 收到，当前任务结束后处理。")
+_NOT_AN_ANSWER = Phrase(
+    "I've kept your message, but it is not an approval. This step is still pending:",
+    "你的消息已记下，但它不算批准。这一步仍在等待答复：",
+)
+_STOPPED = Phrase("Stopped.", "已停止。")
+_STOPPED_SEVERAL = Phrase(
+    "Stopped {count} tasks and waiting messages.", "已停止 {count} 个任务和等待中的消息。"
+)
+_STOPPED_ELSEWHERE = Phrase("Stopped by an owner, from another chat.", "已被主人在另一个对话中停止。")
+_NOTHING_RUNS = Phrase("Nothing is running.", "没有正在运行的任务。")
+_PAUSED = Phrase(
+    "Paused after the current step. /resume goes on, /stop ends it.",
+    "当前这一步之后暂停。/resume 继续，/stop 结束。",
+)
+_RESUMED = Phrase("Resumed.", "已继续。")
+_TAKING_UP = Phrase("Resumed: {request}", "继续：{request}")
+_NOTHING_PAUSED = Phrase("Nothing is paused or halted.", "没有暂停或中止的任务。")
+_BUSY = Phrase(
+    "Another task is running here. Send /resume again when it has ended.",
+    "这里有另一个任务在运行，请等它结束后再发送 /resume。",
+)
+_NEW = Phrase("New session: nothing from before is carried over.", "已开始新会话，不会带入之前的内容。")
+_NEW_WHILE_BUSY = Phrase(
+    "{new} The running task goes on; /stop ends it.", "{new}正在运行的任务会继续，/stop 可以结束它。"
+)
+
+
+def talk(turn: Turn) -> None:
+    """Plain text starts a run, or steers the one in progress."""
+    job = _submit(turn, "talk")
+    leader = turn.runs.leader(job.session)
+    if not leader or leader.ended or leader.gathering or not turn.message.text:
+        _remind(turn)
+    elif not may_steer(job, leader.job):
+        turn.send(_AFTER_THIS)
+    elif not _remind(turn):
+        turn.send(_TAKEN_WHILE_PAUSED if leader.job.paused else _TAKEN)
+
+
+def _remind(turn: Turn) -> bool:
+    """Words are never consent, and someone who has just said "yes" must be told so."""
+    pending = [record for record in turn.parts.approvals.pending() if record.chat == turn.message.chat]
+    if turn.guest or turn.message.album:
+        return False
+    for record in pending[-1:]:
+        turn.parts.approvals.prompt(turn.writes, record, _NOT_AN_ANSWER)
+    return bool(pending)
+
+
+async def solo(turn: Turn) -> None:
+    if not turn.argument.strip():
+        raise PlainError(HOW_TO.format(usage=_SOLO_USAGE))
+    _submit(turn, "solo")
+
+
+def by_hand(turn: Turn, command: Command) -> None:
+    step_for(command)  # a wrong argument is answered at once
+    _submit(turn, "hand")
+
+
+def _submit(turn: Turn, kind: Kind) -> Job:
+    sessions, chat = turn.parts.sessions, turn.message.chat
+    if kind != "hand" and turn.runs.count_in(chat) >= MAX_JOBS_IN_A_CHAT:
+        raise PlainError(_TOO_MANY)
+    busy = turn.runs.leader(sessions.current(chat)) is not None
+    session = "" if kind == "hand" else sessions.session_for(turn.writes, turn.message, busy)
+    job = Job(kind, turn.message, session, turn.guest)
+    turn.runs.submit(turn.writes, job)
+    return job
+
+
+def _is_meant(turn: Turn, job: Job) -> bool:
+    """A button means its own task. A typed command means all tasks, or for a guest their own."""
+    if turn.pressed and job.id != turn.argument:
+        return False
+    return not turn.guest or (job.message.sender, job.message.chat) == (
+        turn.message.sender,
+        turn.message.chat,
+    )
+
+
+async def stop(turn: Turn) -> None:
+    def chosen(job: Job) -> bool:
+        # What was sent to steer a task must not start as a task of its own once that is stopped.
+        return _is_meant(turn, job) or job in steering
+
+    steering = [
+        job for r in turn.runs.active if _is_meant(turn, r.job) for job in turn.runs.waiting.steering(r.job)
+    ]
+    if turn.guest:
+        steering = []
+    stopped = await turn.runs.stop(turn.writes, chosen)
+    if not stopped:
+        return turn.acknowledge(_NOTHING_RUNS)
+    if turn.pressed:
+        turn.acknowledge(_STOPPED)
+    turn.send(_STOPPED if len(stopped) == 1 else _STOPPED_SEVERAL.format(count=len(stopped)))
+    for chat in {job.message.chat for job in stopped} - {turn.message.chat}:
+        turn.parts.say(turn.writes, chat, _STOPPED_ELSEWHERE)
+    return None
+
+
+async def pause(turn: Turn) -> None:
+    runners = [r for r in turn.runs.active if r.job.kind != "hand" and _is_meant(turn, r.job)]
+    for runner in runners:
+        runner.host.set_paused(turn.writes, True)
+    turn.acknowledge(_PAUSED if runners else _NOTHING_RUNS)
+
+
+async def resume(turn: Turn) -> None:
+    if paused := [runner for runner in turn.runs.active if runner.job.paused and _is_meant(turn, runner.job)]:
+        for runner in paused:
+            runner.host.set_paused(turn.writes, False)
+        turn.acknowledge(_RESUMED)
+    elif not (job := turn.runs.halted.get(turn.message.chat.key)) or turn.pressed:
+        turn.acknowledge(_NOTHING_PAUSED)
+    elif job.kind == "talk" and turn.runs.leader(job.session):
+        turn.send(_BUSY)
+    else:
+        turn.send(_TAKING_UP.format(request=one_line(job.message.text)))
+        await turn.runs.resume_halted(turn.writes, job)
+
+
+async def new(turn: Turn) -> None:
+    sessions, chat = turn.parts.sessions, turn.message.chat
+    busy = turn.runs.leader(sessions.current(chat))
+    sessions.start_new(turn.writes, chat)
+    turn.send(_NEW_WHILE_BUSY.format(new=_NEW) if busy else _NEW)

@@ -1,0 +1,22 @@
+"""Telling a command from other text."""
+
+import re
+from dataclasses import dataclass
+
+from channels.messages import Incoming
+
+# "/etc/hosts" is a path, not a command. Phones add capitals, full stops and the full-width slash.
+_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z0-9_]*)(?:[.。!！]*\s*\Z|\s(.*))", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    argument: str  # exactly as typed, after the one space or line break
+
+
+def command_in(message: Incoming) -> Command | None:
+    match = _COMMAND.match(message.text)
+    if not match or message.kind == "forward":  # a forwarded command is someone else's
+        return None
+    return Command(match[1].lower(), match[2] or "")

@@ -1,0 +1,70 @@
+"""One platform as the service sees it: its adapter, its whitelist and its health."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from bot.access import Access
+from bot.inbox import Inbox
+from bot.pairing import Pairing
+from channels.messages import Incoming
+from channels.protocol import Channel
+from config.language import Phrase
+
+log = logging.getLogger(__name__)
+
+
+class Link:
+    def __init__(self, channel: Channel, access: Access, pairing: Pairing | None = None) -> None:
+        self.channel = channel
+        self.access = access
+        self.pairing = pairing
+        # Runs wait for this after a restart, or they would act before a /stop sent meanwhile was read.
+        self.caught_up = asyncio.Event()
+        self.outage: tuple[float, Phrase] | None = None  # since when, and why
+        self.last_outage: tuple[float, float, Phrase] | None = None  # from, until, why
+
+
+class Reception:
+    """The listener of one link."""
+
+    def __init__(self, link: Link, inbox: Inbox, on_connected: Callable[[Link], object]) -> None:
+        self._link = link
+        self._inbox = inbox
+        self._on_connected = on_connected
+        self._addressed_albums: deque[str] = deque(maxlen=20)
+
+    async def receive(self, messages: Sequence[Incoming]) -> None:
+        # A stranger's message ends here: it reaches neither the disk nor anything that costs.
+        await self._inbox.add(
+            [message for message in messages if self._is_for_us(message) and self._admit(message)]
+        )
+
+    def connected(self) -> None:
+        link = self._link
+        log.info("%s is connected", link.channel.name)
+        if link.outage:
+            link.last_outage, link.outage = (link.outage[0], time.time(), link.outage[1]), None
+        self._on_connected(link)
+
+    def disconnected(self, cause: Phrase) -> None:
+        link = self._link
+        if not link.outage or link.outage[1] != cause:
+            log.warning("%s is disconnected: %s. Trying again.", link.channel.name, cause.en)
+        link.outage = (link.outage[0] if link.outage else time.time(), cause)
+
+    def _is_for_us(self, message: Incoming) -> bool:
+        if message.addressed and message.album:  # only one part of an album carries the mention
+            self._addressed_albums.append(message.album)
+        return message.addressed or message.album in self._addressed_albums
+
+    def _admit(self, message: Incoming) -> bool:
+        access, pairing = self._link.access, self._link.pairing
+        if pairing and pairing.redeem(message):
+            access.users.add(message.sender)
+        if access.standing(message):
+            return True
+        access.refuse(message)
+        return False

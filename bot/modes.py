@@ -1,0 +1,71 @@
+"""The two ways to run: serving the chat platforms, or chatting in this terminal."""
+
+import asyncio
+import contextlib
+import logging
+
+from bot.access import Access
+from bot.link import Link
+from bot.logs import start_logging
+from bot.service import Service
+from bot.setup.console import tell
+from config.home import Home
+from config.language import Phrase, PlainError
+from config.proxy import proxy_for
+from config.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_NO_PLATFORM = Phrase(
+    "No chat platform is on in {file}. Run `homehand setup` to add Telegram, "
+    "or `homehand chat` to talk here.",
+    "{file} 中没有启用任何聊天平台。运行 `homehand setup` 添加 Telegram，或运行 `homehand chat` 在终端对话。",
+)
+_GREETING = Phrase(
+    "This is Homehand in the terminal. /help lists the commands, and Ctrl+D leaves.",
+    "这是终端里的 Homehand。/help 列出命令，Ctrl+D 退出。",
+)
+_LEFT_UNDONE = Phrase("Stopped, as the chat has closed: {request}", "对话已关闭，已停止：{request}")
+_LAST_WORDS_SECONDS = 5
+
+
+async def serve(home: Home, settings: Settings, *, pair: bool) -> None:
+    from channels.telegram.channel import TelegramChannel
+
+    telegram = settings.telegram
+    if not telegram or not telegram.enabled:
+        raise PlainError(_NO_PLATFORM.format(file=home.settings_file))
+    with home.claim("service"):
+        start_logging(home, "service", settings.secrets(), to_terminal=True)
+        channel = TelegramChannel(telegram, proxy_for(telegram.api_url, telegram.proxy, settings.proxy))
+        link = Link(channel, Access(telegram.allowed_users, telegram.allowed_chats))
+        async with Service.open(home, settings, "service", [link]) as service:
+            if pair:
+                from bot.setup.owner import offer_pairing
+
+                service.parts.background.start(offer_pairing(home, channel, link))
+            elif link.access.empty:
+                log.warning(
+                    "The whitelist is empty, so nobody is admitted. `homehand bind telegram` adds you."
+                )
+            await service.serve()
+
+
+async def chat(home: Home, settings: Settings) -> None:
+    from channels.terminal import OWNER, TerminalChannel
+
+    # Its own lock and database, so that it works beside the service.
+    with home.claim("chat"):
+        start_logging(home, "chat", settings.secrets(), to_terminal=False)
+        channel = TerminalChannel(home.received, settled=lambda: service.settled())
+        async with Service.open(home, settings, "chat", [Link(channel, Access([OWNER], []))]) as service:
+            tell(_GREETING)
+            await service.serve()
+            # With nobody left to watch or to ask, nothing may go on, or start again next time.
+            writes = service.parts.database.batch()
+            for job in await service.runs.stop(writes, lambda job: True):
+                if job.halted_at is None:
+                    service.parts.say(writes, job.message.chat, _LEFT_UNDONE.format(request=job.message.text))
+            await writes.commit()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(service.settled(), _LAST_WORDS_SECONDS)

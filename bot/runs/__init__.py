@@ -1,0 +1,1 @@
+"""Work that a message asks for, from its record on disk to its last reply."""

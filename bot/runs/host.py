@@ -1,0 +1,150 @@
+"""A run's side of the chat: its events become messages, and its questions become approvals."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import assert_never
+
+from agent import events
+from agent.actions import Action
+from agent.gate.verdict import Verdict
+from agent.messages import User
+from agent.run import Answer
+from bot.display import one_line, visible
+from bot.parts import Parts
+from bot.runs import progress
+from bot.runs.jobs import Job
+from bot.runs.requests import for_model
+from bot.runs.waiting import Waiting
+from channels.messages import Outgoing, Piece
+from config.database import Batch
+from config.language import Phrase, PlainError
+
+_MAY_HAVE_HAPPENED = Phrase(
+    "⚠️ I was restarted in the middle of this step, so it may have happened, in whole or in part. "
+    "I have not repeated it.",
+    "⚠️ 我在这一步执行到一半时重启了，它可能已全部或部分执行。我没有重复执行。",
+)
+_TYPING_DELAY = 0.15  # a reply sooner than this would overtake the indicator and leave it on
+_TYPING_SECONDS = 4.5
+_SHOWN_CHARACTERS = 1000
+
+
+class ChatHost:
+    def __init__(self, parts: Parts, job: Job, waiting: Waiting, on_corner: Callable[[], None]) -> None:
+        self._parts = parts
+        self._job = job
+        self._chat = job.message.chat
+        self._waiting = waiting
+        self._on_corner = on_corner
+        self.writes = parts.database.batch()
+        self.progress = progress.Progress(parts, job)
+        self.pauses = 0
+        self.on_desktop = False
+        self.has_acted = False
+        self.asking = False
+        self.on_asking: Callable[[], None] = lambda: None
+        self._unpaused = asyncio.Event()
+
+    @property
+    def needs_owner(self) -> bool:
+        return self.asking or self._job.paused
+
+    def set_paused(self, writes: Batch, paused: bool) -> None:
+        self._job.update(writes, paused=paused)
+        self.progress.refresh(writes)
+        if paused:
+            self.pauses += 1
+        else:
+            self._unpaused.set()
+
+    async def checkpoint(self) -> None:
+        while self._job.paused:
+            self._unpaused.clear()
+            await self._unpaused.wait()
+
+    async def steering(self) -> list[User]:
+        taken = self._waiting.steering(self._job)
+        messages = [await for_model(self._parts, job, operator=self.on_desktop) for job in taken]
+        # Only now, with nothing left to wait for: a failed download must not lose the others.
+        for job in taken:
+            self._waiting.remove(job)
+            job.delete(self.writes)
+        return messages
+
+    async def ask(self, key: str, action: Action, verdict: Verdict) -> Answer:
+        approvals = self._parts.approvals
+        record = approvals.find(self._job, key, action)
+        self.progress.set_state(self.writes, progress.WAITING)
+        if not record:
+            if action.on_screen and not self._job.guest:
+                await self.add_screenshot(self.writes)
+            record = await approvals.open(self.writes, self._job, key, action, verdict)
+        await self.writes.commit()
+        self.asking = True
+        self.on_asking()
+        try:
+            return await approvals.wait(self.writes, record)
+        finally:
+            self.asking = False
+            self.progress.state = progress.WORKING
+
+    async def report(self, event: events.Event) -> None:
+        parts = self._parts
+        language = parts.sessions.language(self._chat)
+        mask = parts.computer.secrets.mask  # before any cut, which could leave half a secret
+        match event:
+            case events.Thought(text):
+                await self.progress.note(f"💭 {one_line(mask(text), 160)}")
+            case events.Acting(title, detail):
+                self.has_acted = True
+                if self._job.kind == "talk" or self.on_desktop:
+                    await self.progress.note(
+                        f"▸ {title[language]}: {one_line(mask(detail))}".removesuffix(": ")
+                    )
+            case events.DesktopQueued():
+                await self.progress.begin(progress.QUEUED)
+            case events.DesktopStarted(task):
+                self.on_desktop = True
+                await self.progress.begin(progress.WORKING, mask(task))
+            case events.Observed(step, screenshot, changed):
+                self.progress.picture(step, screenshot, changed)
+            case events.DesktopEnded():
+                await self.leave_desktop(self.writes)
+            case events.CornerHit():
+                self._on_corner()
+            case events.Shared(name, content, picture, caption):
+                words = caption[language] if caption else ""
+                message = await parts.outbox.with_media(name, content, picture=picture, caption=words)
+                parts.outbox.add(self.writes, self._chat, message)
+            case events.MayHaveHappened(title, detail):
+                what = Piece(text=visible(mask(detail))[:_SHOWN_CHARACTERS], style="block")
+                notice = Outgoing.of(f"{_MAY_HAVE_HAPPENED[language]}\n{title[language]}\n", what)
+                parts.outbox.add(self.writes, self._chat, notice)
+            case _:
+                assert_never(event)
+
+    async def leave_desktop(self, writes: Batch, caption: Phrase | None = None) -> None:
+        """However desktop work ends, the owner gets to see the screen that it left."""
+        if self.on_desktop:
+            self.progress.end_pictures()
+            await self.add_screenshot(writes, caption)
+            self.on_desktop = False
+
+    async def add_screenshot(self, writes: Batch, caption: Phrase | None = None) -> bool:
+        parts = self._parts
+        words = caption[parts.sessions.language(self._chat)] if caption else ""
+        with contextlib.suppress(OSError):  # with no room for the picture, the words must still go
+            if screenshot := await parts.computer.screenshot():
+                message = await parts.outbox.with_media("screen.jpg", screenshot, picture=True, caption=words)
+                parts.outbox.add(writes, self._chat, message)
+                return True
+        return False
+
+    async def keep_typing(self) -> None:
+        await asyncio.sleep(_TYPING_DELAY)
+        while True:
+            if not self.needs_owner:
+                with contextlib.suppress(PlainError):
+                    await self._parts.links[self._chat.channel].channel.show_typing(self._chat)
+            await asyncio.sleep(_TYPING_SECONDS)

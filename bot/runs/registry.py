@@ -1,0 +1,156 @@
+"""The one registry of runs, through which /stop reaches everything."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+from agent.processes import end_processes
+from bot.parts import Parts
+from bot.runs import progress
+from bot.runs.jobs import Job, load_jobs
+from bot.runs.runner import Runner, forget
+from bot.runs.waiting import Waiting
+from channels.messages import Chat
+from config.database import Batch
+from config.language import Phrase
+
+_CLEANUP_SECONDS = 2
+_STOPPED_FOR_MODEL = "The owner stopped the task here. A step that was under way may have partly happened."
+_AS_LEFT = Phrase(
+    "Stopped before the task was finished. This is the screen now.", "任务未完成就已停止。这是当前的屏幕。"
+)
+_CORNER = Phrase("Stopped: the pointer was pushed into a screen corner.", "已停止：指针被移到了屏幕角落。")
+
+
+class Runs:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._tasks: dict[Runner, asyncio.Task[None]] = {}  # oldest first
+        self.waiting = Waiting(lambda session: leader.job if (leader := self.leader(session)) else None)
+        self.halted: dict[str, Job] = {}  # the one of each chat that /resume takes up
+        self._afterwards: set[asyncio.Task[None]] = set()
+
+    async def restore(self) -> None:
+        writes = self._parts.database.batch()
+        for job in await load_jobs(self._parts.database):
+            if not (link := self._parts.links.get(job.message.chat.channel)):
+                continue  # kept until its platform is on again
+            if not (standing := link.access.standing(job.message)):
+                forget(self._parts, writes, job)
+                continue
+            job.guest |= standing == "guest"
+            if job.halted_at is not None:
+                self.halted[job.message.chat.key] = job
+            else:
+                self._admit(job, resumed=True)
+        await writes.commit()
+
+    @property
+    def active(self) -> list[Runner]:
+        return [runner for runner in self._tasks if not runner.ended]
+
+    @property
+    def settled(self) -> bool:
+        """Nothing more will happen unless the owner acts."""
+        return not self._afterwards and all(runner.host.needs_owner for runner in self._tasks)
+
+    def leader(self, session: str) -> Runner | None:
+        """The run that this session's messages steer."""
+        return next((r for r in self._tasks if r.job.session == session and r.job.kind != "hand"), None)
+
+    def count_in(self, chat: Chat) -> int:
+        jobs = [*self.waiting.jobs, *(runner.job for runner in self._tasks)]
+        return sum(job.message.chat == chat for job in jobs)
+
+    def submit(self, writes: Batch, job: Job) -> None:
+        job.insert(writes)
+        writes.after_commit(lambda: self._admit(job))
+
+    async def resume_halted(self, writes: Batch, job: Job) -> None:
+        chat, sessions = job.message.chat, self._parts.sessions
+        if job.kind == "talk" and (await sessions.transcript(chat, job.session)).length != job.halted_at:
+            job.update(writes, started=False)  # the talk has moved on, so the request is put again
+        if job.kind != "hand":
+            sessions.switch_to(writes, chat, job.session)
+        job.update(writes, halted_at=None)
+        del self.halted[chat.key]
+        writes.after_commit(lambda: self._start(job, resumed=True, asked_at=time.time()))
+
+    async def stop(self, writes: Batch, chosen: Callable[[Job], bool]) -> list[Job]:
+        """Stop the chosen jobs, whatever they are doing. Their records go when `writes` is committed."""
+        idle = [job for job in (*self.waiting.jobs, *self.halted.values()) if chosen(job)]
+        for job in idle:
+            self.waiting.remove(job)
+            forget(self._parts, writes, job)
+        self.halted = {chat: job for chat, job in self.halted.items() if job not in idle}
+        runners = [runner for runner in self.active if chosen(runner.job)]
+        for runner in runners:
+            runner.ended = True
+            self._tasks[runner].cancel()
+        if runners:
+            await asyncio.wait([self._tasks[runner] for runner in runners], timeout=_CLEANUP_SECONDS)
+        for runner in runners:
+            writes.absorb(runner.host.writes)
+            runner.wind_up(writes, progress.STOPPED, _STOPPED_FOR_MODEL)
+            writes.after_commit(partial(self._stopped, runner))
+        return [*(runner.job for runner in runners), *idle]
+
+    def _admit(self, job: Job, resumed: bool = False) -> None:
+        if job.kind == "talk" and not job.started and self.leader(job.session):
+            self.waiting.add(job)
+        else:
+            self._start(job, resumed=resumed, asked_at=job.message.sent_at)
+
+    def _start(self, job: Job, *, resumed: bool, asked_at: float) -> None:
+        runner = Runner(
+            self._parts, job, self.waiting, on_corner=self._on_corner, resumed=resumed, asked_at=asked_at
+        )
+        # By-hand commands keep their order: a /type must not overtake the /click before it.
+        earlier = [
+            r
+            for r in self._tasks
+            if r.job.kind == job.kind == "hand" and r.job.message.chat == job.message.chat
+        ]
+        after = earlier[-1].out_of_the_way if earlier else None
+        self._tasks[runner] = self._parts.background.start(self._see_through(runner, after))
+
+    async def _see_through(self, runner: Runner, after: asyncio.Event | None) -> None:
+        await runner.run(after)
+        writes, job = runner.host.writes, runner.job
+        if job.halted_at is not None:
+            if older := self.halted.get(job.message.chat.key):
+                forget(self._parts, writes, older)
+            self.halted[job.message.chat.key] = job
+        writes.after_commit(lambda: self._retire(runner))
+        await writes.commit_patiently()
+
+    def _retire(self, runner: Runner) -> None:
+        del self._tasks[runner]
+        for job in list(self.waiting.jobs):
+            if not self.leader(job.session):
+                self.waiting.remove(job)
+                self._start(job, resumed=False, asked_at=job.message.sent_at)
+
+    def _stopped(self, runner: Runner) -> None:
+        self._retire(runner)
+        if runner.host.has_acted or runner.host.on_desktop:
+            task = self._parts.background.start(self._tidy_after(runner))
+            self._afterwards.add(task)
+            task.add_done_callback(self._afterwards.discard)
+
+    async def _tidy_after(self, runner: Runner) -> None:
+        """What the acknowledgement of /stop need not wait for."""
+        await end_processes(runner.job.id)  # also those that earlier steps left in the background
+        writes = self._parts.database.batch()
+        await runner.host.leave_desktop(writes, _AS_LEFT)
+        await writes.commit()
+
+    def _on_corner(self) -> None:
+        self._parts.background.start(self._stop_for_corner())
+
+    async def _stop_for_corner(self) -> None:
+        writes = self._parts.database.batch()
+        for chat in {job.message.chat for job in await self.stop(writes, lambda job: True)}:
+            self._parts.say(writes, chat, _CORNER)
+        await writes.commit_patiently()

@@ -1,0 +1,189 @@
+"""Carrying one job to its end, and saying how it ended."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+
+from agent.actions import Ending, Expired
+from agent.gate import journal
+from agent.gate.gate import Interrupted, carry_out
+from agent.loop import run_loop
+from agent.main_agent import main_role
+from agent.models.protocol import ModelError
+from agent.operator.task import DesktopTask
+from agent.run import Context, Run
+from agent.tools.sharing import Screenshot, SendFile
+from agent.tools.shell import Shell
+from agent.transcript import Transcript
+from bot.commands.by_hand import step_for
+from bot.commands.parsing import command_in
+from bot.parts import Parts
+from bot.runs import progress
+from bot.runs.host import ChatHost
+from bot.runs.jobs import Job
+from bot.runs.requests import fetch_files, for_model
+from bot.runs.waiting import Waiting
+from channels.messages import Outgoing, Piece
+from config.database import Batch
+from config.language import Phrase, PlainError
+
+log = logging.getLogger(__name__)
+
+STALE_SECONDS = 600
+_SHELL_HEAD_START = 2.0  # seconds that a by-hand command waits for a /sh before it
+
+_NO_MODEL = Phrase(
+    "No model is set up, so I can only follow commands: see /help. To add one, run `homehand setup`.",
+    "还没有配置模型，所以我只能执行命令，见 /help。要添加模型，请运行 `homehand setup`。",
+)
+_SAVED = Phrase("Saved as {path}", "已保存到 {path}")
+_DONE = Phrase("Done.", "已完成。")
+_BROKE = Phrase(
+    "Something went wrong inside Homehand, and the task was not finished: {error}",
+    "Homehand 内部出错，任务没有完成：{error}",
+)
+
+
+class Runner:
+    def __init__(
+        self,
+        parts: Parts,
+        job: Job,
+        waiting: Waiting,
+        *,
+        on_corner: Callable[[], None],
+        resumed: bool,
+        asked_at: float,
+    ) -> None:
+        self._parts = parts
+        self._waiting = waiting
+        self._chat = job.message.chat
+        self._link = parts.links[self._chat.channel]
+        self._asked_at = asked_at
+        self._transcript: Transcript | None = None
+        self.job = job
+        self.host = ChatHost(parts, job, waiting, on_corner)
+        self.gathering = job.kind == "talk" and not job.message.text
+        self.ended = False
+        self.out_of_the_way = asyncio.Event()  # the chat's next by-hand command may start
+        self.host.on_asking = self.out_of_the_way.set
+        self._run = Run(
+            job.id,
+            self.host,
+            parts.computer,
+            self.host.writes,
+            self._link.channel.abilities.max_upload,
+            guest=job.guest,
+            refused=parts.approvals.any_rejected(job),
+            resumed=resumed,
+        )
+
+    async def run(self, after: asyncio.Event | None) -> None:
+        """Stages the ending in `host.writes`, for the caller to commit. If cancelled, it stages none."""
+        await self._link.caught_up.wait()
+        if after:
+            await after.wait()
+        self._run.stale = time.time() - self._asked_at > STALE_SECONDS
+        typing = self._parts.background.start(self.host.keep_typing())
+        writes = self.host.writes
+        try:
+            ending = await {"talk": self._talk, "solo": self._solo, "hand": self._by_hand}[self.job.kind]()
+            self.wind_up(writes, progress.DONE if ending.success else progress.FAILED, ending.text)
+        except Interrupted as error:
+            self.wind_up(writes, progress.FAILED, str(error))
+        except Exception as error:
+            if not isinstance(error, PlainError):
+                log.exception("A run failed")
+            cause = error.phrase if isinstance(error, PlainError) else _BROKE.format(error=repr(error)[:300])
+            await self.host.leave_desktop(writes)
+            self._parts.say(writes, self._chat, cause)
+            if isinstance(error, Expired | ModelError):
+                self._halt(writes)
+            else:
+                self.wind_up(writes, progress.FAILED, cause.en)
+        finally:
+            typing.cancel()
+
+    def wind_up(self, writes: Batch, outcome: Phrase, why: str) -> None:
+        """End for good. `why` is for the main agent's next turn."""
+        self._close(writes, outcome)
+        mask = self._parts.computer.secrets.mask
+        if self._transcript:
+            self._transcript.close_calls(writes, mask(why))
+        elif self.job.kind == "solo":
+            note = f"[Earlier, the desktop operator was given: {self.job.message.text}\nIt ended: {why}]"
+            self._parts.sessions.leave_note(writes, self.job.session, mask(note))
+        forget(self._parts, writes, self.job)
+
+    def _halt(self, writes: Batch) -> None:
+        self._close(writes, progress.HALTED)
+        self.job.update(writes, halted_at=self._transcript.length if self._transcript else 0)
+
+    def _close(self, writes: Batch, outcome: Phrase) -> None:
+        self.ended = True
+        self.out_of_the_way.set()
+        self.host.progress.close(writes, outcome, maybe_shown=self._run.resumed)
+        if self.job.kind != "hand":
+            self._parts.sessions.touch(writes, self._chat)
+
+    async def _talk(self) -> Ending:
+        parts, job, writes = self._parts, self.job, self.host.writes
+        model = parts.computer.models.main
+        if not model:
+            paths = (await fetch_files(parts, job.message)).paths
+            for phrase in [_SAVED.format(path=path) for path in paths] + [_NO_MODEL] * bool(job.message.text):
+                parts.say(writes, self._chat, phrase)
+            return Ending("")
+        transcript = self._transcript = await parts.sessions.transcript(self._chat, job.session)
+        if not job.started:
+            await self._waiting.gather(job)
+            self.gathering = False
+            request = await for_model(parts, job)
+            notes = await parts.sessions.take_notes(writes, job.session)
+            transcript.close_calls(writes, "Not done: the task halted here.")
+            transcript.add(writes, request.model_copy(update={"text": "\n".join([*notes, request.text])}))
+            job.update(writes, started=True)
+        self.gathering = False
+        ending = await run_loop(main_role(model), transcript, Context(self._run, job.id))
+        parts.outbox.add(writes, self._chat, Outgoing.of(Piece(text=ending.text, style="markdown")))
+        return ending
+
+    async def _solo(self) -> Ending:
+        parts, message = self._parts, self.job.message
+        command = command_in(message)
+        lines = [command.argument.strip() if command else message.text]
+        lines += [f"[In reply to: {message.quote}]"] * bool(message.quote)
+        lines += (await fetch_files(parts, message)).notes
+        task = DesktopTask(task=parts.computer.secrets.mask("\n".join(lines)))
+        output = await carry_out(task, Context(self._run, self.job.id, by_hand=True))
+        assert output.ending
+        summary = Piece(text=output.ending.text, style="markdown")
+        parts.outbox.add(
+            self.host.writes, self._chat, Outgoing.of("✅ " if output.ending.success else "⚠️ ", summary)
+        )
+        return output.ending
+
+    async def _by_hand(self) -> Ending:
+        parts, writes = self._parts, self.host.writes
+        command = command_in(self.job.message)
+        assert command
+        step = step_for(command)
+        if isinstance(step, Shell | SendFile):  # these can take long, and leave the desktop alone
+            asyncio.get_running_loop().call_later(_SHELL_HEAD_START, self.out_of_the_way.set)
+        output = await carry_out(step, Context(self._run, self.job.id, by_hand=True))
+        if isinstance(step, Shell):
+            parts.outbox.add(writes, self._chat, Outgoing.of(Piece(text=output.text, style="block")))
+        elif not isinstance(step, Screenshot | SendFile) and not await self.host.add_screenshot(
+            writes, _DONE
+        ):
+            parts.say(writes, self._chat, _DONE)
+        return Ending(output.text)
+
+
+def forget(parts: Parts, writes: Batch, job: Job) -> None:
+    """Remove a job and all that was kept only to resume it."""
+    job.delete(writes)
+    parts.approvals.forget_job(writes, job)
+    journal.forget_run(writes, job.id)
+    Transcript.forget_run(writes, job.id)

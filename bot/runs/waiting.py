@@ -1,0 +1,58 @@
+"""Messages that came while their session was busy, and which run each one steers."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+
+from bot.runs.jobs import Job
+
+_CAPTION_SECONDS = 4.0  # after media with no words, for the sentence that says what to do with it
+_ALBUM_SECONDS = 1.0
+_SECOND_PART_SECONDS = 15.0  # an album has at least two parts, and they can come 11 s apart
+
+
+class Waiting:
+    def __init__(self, leader: Callable[[str], Job | None]) -> None:
+        """`leader` gives the job that a session's messages steer."""
+        self.jobs: list[Job] = []
+        self._leader = leader
+        self._arrival = asyncio.Event()
+
+    def add(self, job: Job) -> None:
+        self.jobs.append(job)
+        self._arrival.set()
+        self._arrival = asyncio.Event()
+
+    def remove(self, job: Job) -> None:
+        if job in self.jobs:
+            self.jobs.remove(job)
+
+    def steering(self, running: Job) -> list[Job]:
+        if self._leader(running.session) is not running:
+            return []
+        return [job for job in self.jobs if job.session == running.session and may_steer(job, running)]
+
+    async def gather(self, first: Job) -> None:
+        """Let the rest of an album, or the words for a bare photo, arrive. Text never waits."""
+        count, last_at, longest_gap = 1, time.monotonic(), 0.0
+        while True:
+            messages = [job.message for job in (first, *self.steering(first))]
+            if len(messages) > count:
+                count, longest_gap = len(messages), max(longest_gap, time.monotonic() - last_at)
+                last_at = time.monotonic()
+            newest = messages[-1]
+            seconds = 0.0 if any(message.text for message in messages) else _CAPTION_SECONDS
+            if newest.album:
+                alone = sum(message.album == newest.album for message in messages) == 1
+                slowest = min(max(_ALBUM_SECONDS, 2.2 * longest_gap), _SECOND_PART_SECONDS)
+                seconds = max(seconds, _SECOND_PART_SECONDS if alone else slowest)
+            if (left := last_at + seconds - time.monotonic()) <= 0:
+                return
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._arrival.wait(), left)
+
+
+def may_steer(job: Job, running: Job) -> bool:
+    """A guest's words must not borrow the standing of someone else's run."""
+    return not job.guest or job.message.sender == running.message.sender

@@ -1,0 +1,1 @@
+"""The first run: a model, a bot token, and an owner."""

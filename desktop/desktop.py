@@ -70,7 +70,7 @@ class Desktop:
     async def type_text(self, text: str) -> None:
         """Type any text. A newline presses Enter and a tab presses Tab."""
         await self._input(lambda hands: hands.type_text(text))
-        self._typed_last = True
+        self._typed_last = "\n" not in text
 
     async def classify_target(self, target: str) -> Target:
         """What `open` would open. It starts nothing and needs no display."""

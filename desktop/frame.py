@@ -61,10 +61,13 @@ class Frame:
 
     def differs_from(self, other: Frame, *, ignoring: Sequence[Box] = ()) -> bool:
         """Whether anything but a blinking caret changed, outside the boxes to ignore."""
+        return self.changed_pixels(other, ignoring=ignoring) > 0
+
+    def changed_pixels(self, other: Frame, *, ignoring: Sequence[Box] = ()) -> int:
         if (self.width, self.height) != (other.width, other.height):
-            return True
+            return self.width * self.height
         if self._pixels == other._pixels:
-            return False
+            return 0
         from PIL import ImageChops
 
         # Most changes are a few lines high, and comparing rows costs far less than decoding them.
@@ -75,7 +78,9 @@ class Frame:
             difference.paste((0, 0, 0), (left, upper - top, right, lower - top))
         changed = difference.convert("L").point(_CHANGE_MASK)
         box = changed.getbbox()
-        return box is not None and not _is_caret(changed.crop(box))
+        if box is None or _is_caret(changed := changed.crop(box)):
+            return 0
+        return changed.histogram()[255]
 
     def shot(self, max_side: int | None = None, max_pixels: int | None = None) -> Shot:
         """Encode the frame, shrunk to fit the limits. This blocks for tens of milliseconds."""

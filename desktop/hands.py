@@ -96,8 +96,7 @@ class Hands:
 
     def press(self, chords: Sequence[Chord]) -> None:
         for chord in chords:
-            self._checkpoint()
-            self._backend.press(chord)
+            self._backend.press(chord, self._checkpoint)
             time.sleep(STEP_SECONDS)
 
     def type_text(self, text: str) -> None:

@@ -77,7 +77,7 @@ class Backend(Protocol):
     def scroll(self, direction: Direction) -> None:
         """Turn the wheel by one notch."""
 
-    def press(self, chord: Chord) -> None:
+    def press(self, chord: Chord, checkpoint: Checkpoint) -> None:
         """Press and release one chord from `parse_keys`."""
 
     def type_text(self, text: str, checkpoint: Checkpoint) -> None:

@@ -62,8 +62,8 @@ class X11Backend:
     def scroll(self, direction: Direction) -> None:
         self._automation.scroll(direction)
 
-    def press(self, chord: Chord) -> None:
-        self._keyboard.press(chord)
+    def press(self, chord: Chord, checkpoint: Checkpoint) -> None:
+        self._keyboard.press(chord, checkpoint)
 
     def type_text(self, text: str, checkpoint: Checkpoint) -> None:
         self._keyboard.type_text(text, checkpoint)

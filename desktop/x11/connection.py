@@ -59,6 +59,7 @@ class Connection:
             raise DesktopUnavailable((_REFUSED if refused else _UNREACHABLE).format(name=name)) from cause
         # A request may always meet a window that has just closed. Xlib would print each such error.
         self.display.set_error_handler(lambda *_: None)
+        _close_on_transport_failure(self.display.display)
         self.root: XWindow = self.display.screen().root
 
     def atom(self, name: str) -> int:
@@ -108,6 +109,20 @@ class Connection:
     def close(self) -> None:
         with contextlib.suppress(Exception):  # It is closed already if the server went away.
             self.display.close()
+
+
+def _close_on_transport_failure(transport: Any) -> None:
+    """When a send fails, Xlib trips in its own error handling, and every later request spins forever."""
+    exchange = transport.send_and_recv
+
+    def guarded(**until: object) -> None:
+        try:
+            exchange(**until)
+        except Exception:
+            transport.close_internal("server")
+            raise
+
+    transport.send_and_recv = guarded
 
 
 def _find_cookie(*where: object) -> tuple[bytes, bytes]:

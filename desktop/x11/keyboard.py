@@ -29,6 +29,8 @@ BURST_KEYS = 16
 KEY_SECONDS = 0.002
 UNPACED_BURST_SECONDS = 0.03
 REBIND_SECONDS = 0.05
+# Forms check a field once typing pauses; GTK's Save dialog ignores Enter until it has.
+SUBMIT_PAUSE_SECONDS = 0.35
 
 _PIECE = re.compile(r"[\n\t]|[^\n\t]+")
 _KEY_OF = {"\n": "enter", "\t": "tab"}
@@ -54,10 +56,14 @@ class Keyboard:
         self._automation = automation
         self._windows = windows
         self._clipboard = clipboard
+        self._submit_after = 0.0
         self._borrowed: dict[int, int] = {}
         """The symbols that we bound to spare keycodes, oldest first."""
 
-    def press(self, chord: Chord) -> None:
+    def press(self, chord: Chord, checkpoint: Checkpoint) -> None:
+        if "enter" in chord:
+            self._pause_before_submitting()
+        checkpoint()
         layout = Layout(self._connection)
         gives_character = len(chord[-1]) == 1 and not _is_shortcut(chord)
         with self._caps_lock_off(layout) if gives_character else contextlib.nullcontext():
@@ -68,7 +74,10 @@ class Keyboard:
         with self._caps_lock_off(layout), contextlib.ExitStack() as afterwards:
             afterwards.callback(self._clipboard.restore)
             stuck_in_capitals = self._caps_lock_is_on()
-            for piece in _PIECE.findall(text):
+            pieces = _PIECE.findall(text)
+            for count, piece in enumerate(pieces, 1):
+                if piece == "\n" and count == len(pieces):
+                    self._pause_before_submitting()
                 checkpoint()
                 if piece in _KEY_OF:
                     self._press((_KEY_OF[piece],), layout)
@@ -79,6 +88,7 @@ class Keyboard:
                     self._type(strokes, layout, checkpoint)
                 else:
                     self._paste(piece, layout, checkpoint)
+                self._submit_after = time.monotonic() + SUBMIT_PAUSE_SECONDS
 
     def close(self) -> None:
         rows = Layout(self._connection).rows if self._borrowed else {}
@@ -147,6 +157,9 @@ class Keyboard:
         if not self._clipboard.paste(text, selections, press, window.id if window else None, checkpoint):
             raise DesktopError(_NOT_PASTED)
         self._let_application_catch_up(checkpoint)
+
+    def _pause_before_submitting(self) -> None:
+        time.sleep(max(0.0, self._submit_after - time.monotonic()))
 
     def _let_application_catch_up(self, checkpoint: Checkpoint) -> None:
         window = self._windows.focused()

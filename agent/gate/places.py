@@ -53,7 +53,7 @@ _DISK_NAME = re.compile(
 _SYSTEM_FOLDER = re.compile(
     r"(/usr|/private)?/(bin|boot|dev|etc|home|lib(32|64|x32)?|media|mnt|opt|proc|root|run|sbin|snap|srv|sys"
     r"|tmp|usr|var|applications|library|private|system|users|volumes)"
-    r"|[a-z]:/(windows|users|programdata|program files( \(x86\))?)",
+    r"|/|[a-z]:/(windows|users|programdata|program files( \(x86\))?)?",
     re.IGNORECASE,
 )
 
@@ -67,6 +67,8 @@ class Places:
         self._home_keys = _keys(user_home)
         self._private_keys = {key for path in private for key in _keys(path)}
         self._shared_keys = {key for path in shared for key in _keys(path)}
+        stores = [f"{home}/{store}" for home in self._home_keys for store in _CREDENTIAL_STORES]
+        self._credential_keys = [_key(store) for store in (*stores, *_SYSTEM_CREDENTIALS)]
 
     def resolve(self, path: str, cwd: Path | None = None) -> Path:
         """An absolute path whose last link is not followed, so that a link itself can be deleted."""
@@ -74,7 +76,7 @@ class Places:
             path = str(self.user_home) + path[1:]
         elif re.match(r"~[\w.-]+(/|$)", path, re.ASCII):
             path = os.path.expanduser(path)  # noqa: PTH111 - pathlib raises for a file named "~draft"
-        return _entry((cwd or self.user_home) / path)
+        return Path(_entry((cwd or self.user_home) / path))
 
     def is_private(self, path: Path) -> bool:
         return any(map(self._is_private_key, _keys(path)))
@@ -97,12 +99,10 @@ class Places:
         keys = _keys(path)
         if _holds(keys, self._private_keys):
             return self._verdict(Level.CONFIRM, _HOLDS_PRIVATE, path)
-        stores = [f"{home}/{store}" for home in self._home_keys for store in _CREDENTIAL_STORES]
-        if any(
-            _CREDENTIAL_PATH.search(key) or re.fullmatch(r"/proc/\d+(/task.*)?", key) for key in keys
-        ) or any(
-            _holds(keys, {_fold(store)}) and os.access(store, os.R_OK)
-            for store in (*stores, *_SYSTEM_CREDENTIALS)
+        folders = tuple(key.rstrip("/") + "/" for key in keys)
+        # Asking about a file inside finds folders such as ~/.ssh and /proc/12, whose listing is harmless.
+        if any(_CREDENTIAL_PATH.search(folder + "environ") for folder in folders) or any(
+            store.startswith(folders) and os.access(store, os.R_OK) for store in self._credential_keys
         ):
             return self._verdict(Level.CONFIRM, _CREDENTIALS, path)
         return verdict
@@ -118,9 +118,8 @@ class Places:
         if self.is_private(path):
             return self._verdict(Level.BLOCKED, PRIVATE, path, deletes=True)
         # Deleting a link leaves its target alone, so only the entry itself counts from here on.
-        entry = _entry(path)
-        key = _key(entry)
-        if entry == entry.parent or _SYSTEM_FOLDER.fullmatch(key) or _holds({key}, self._home_keys):
+        key = _key(_entry(path))
+        if _SYSTEM_FOLDER.fullmatch(key) or _holds({key}, self._home_keys):
             return self._verdict(Level.BLOCKED, _WIPES_FOLDER, path, deletes=True)
         if _holds({key}, self._private_keys):
             return self._verdict(Level.BLOCKED, _HOLDS_PRIVATE, path, deletes=True)
@@ -151,23 +150,22 @@ class Places:
         )
 
 
-def _real(path: Path) -> Path:
+# These work on strings: they run for every entry of a folder walk, and pathlib would triple the cost.
+def _real(path: str) -> str:
     try:
-        return Path(os.path.realpath(path))
+        return os.path.realpath(path)
     except (OSError, ValueError, RecursionError):  # a name that no file can have, or endless links
-        return Path(os.path.normpath(path))
+        return os.path.normpath(path)
 
 
-def _entry(path: Path) -> Path:
-    return _real(path) if path.name in ("", "..") else _real(path.parent) / path.name
+def _entry(path: Path) -> str:
+    folder, name = os.path.split(path)
+    return _real(str(path)) if name in ("", "..") else _real(folder).rstrip(os.sep) + os.sep + name
 
 
-def _fold(text: str) -> str:
-    return text.casefold() if sys.platform in ("win32", "darwin") else text
-
-
-def _key(path: Path) -> str:
-    return _fold(path.as_posix())
+def _key(path: str) -> str:
+    key = path.replace(os.sep, "/")
+    return key.casefold() if sys.platform in ("win32", "darwin") else key
 
 
 def _keys(path: Path) -> set[str]:

@@ -1,0 +1,48 @@
+"""Splits a program's arguments into options and operands, as getopt would."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    options: list[tuple[str, str]]
+    operands: list[str]
+
+    def find(self, names: str) -> str | None:
+        """The first option given among the space-separated `names`."""
+        return next((option for option, _ in self.options if _is_among(option, names)), None)
+
+    def values(self, names: str) -> list[str]:
+        return [value for option, value in self.options if _is_among(option, names)]
+
+
+def _is_among(option: str, names: str) -> bool:
+    # A long option may be abbreviated: --rec is --recursive.
+    if option.startswith("--"):
+        return any(name.startswith(option) for name in names.split())
+    return option in names.split()
+
+
+def split_arguments(args: Sequence[str], valued: str = "", *, stop_at_operand: bool = False) -> Arguments:
+    """`valued` names the options that take a value. Wrappers stop at the command they wrap."""
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    rest = iter(args)
+    for word in rest:
+        if word == "--":
+            operands.extend(rest)
+        elif word.startswith("--"):
+            name, equals, value = word.partition("=")
+            options.append((name, next(rest, "") if not equals and _is_among(name, valued) else value))
+        elif word.startswith("-") and word != "-":
+            for end, letter in enumerate(word[1:], 2):
+                if _is_among("-" + letter, valued):
+                    options.append(("-" + letter, word[end:] or next(rest, "")))
+                    break
+                options.append(("-" + letter, ""))
+        else:
+            operands.append(word)
+            if stop_at_operand:
+                operands.extend(rest)
+    return Arguments(options, operands)

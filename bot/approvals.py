@@ -144,7 +144,8 @@ class Approvals:
         )
         self._records[record.id] = record
         writes.add(
-            "INSERT INTO approvals (id, job, step, chat, title_en, title_zh, detail, why, asked_at, expires_at)"
+            "INSERT INTO approvals"
+            " (id, job, step, chat, title_en, title_zh, detail, why, asked_at, expires_at)"
             " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(record.id, job.id, step, chat.model_dump_json(), record.title.en, record.title.zh),
             *(record.detail, why, now, record.expires_at),

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import json
+import logging
 import os
 import sys
 from enum import StrEnum
@@ -36,6 +37,7 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console that lacks a character is no reason to end
+    logging.getLogger().addHandler(logging.NullHandler())  # silent until there is a log that masks secrets
     try:
         app(prog_name="homehand")
     except PlainError as error:
@@ -112,7 +114,7 @@ def explain(
 ) -> None:
     """Say how the gate would judge a shell command. Runs nothing."""
     from agent.computer import places_of
-    from agent.gate.shell import judge_command
+    from agent.gate.commands import judge_command
 
     places = places_of(Home.find(config or context.obj))
     for line in (line.rstrip("\r\n") for line in sys.stdin) if command == "-" else [command]:

@@ -17,6 +17,8 @@ from config.settings import Settings, Table
 
 _HEADER = re.compile(r"\s*\[\[?([^\[\]#]+)\]\]?\s*(#.*)?$")
 _KEY = re.compile(r"""\s*([\w.\-"' ]+?)\s*=""")
+# What other programs call our keys.
+_OTHER_NAMES = {"model": "name", "max_tokens": "max_output_tokens", "allow_from": "allowed_users"}
 _EXPECTED = {
     "bool_type": "must be true or false, without quotes",
     "int_type": "must be a whole number, without quotes",
@@ -81,6 +83,8 @@ def describe_problem(problem: ErrorDetails) -> str:
 def _nearest(key: tuple[str, ...]) -> str:
     table, name = ".".join(key[:-1]), key[-1].lower().replace("-", "_")
     tables = _valid_keys()
+    if _OTHER_NAMES.get(name) in tables[table]:
+        return _OTHER_NAMES[name]
     if name not in tables[table]:
         for other, names in tables.items():
             if name in names:

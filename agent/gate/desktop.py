@@ -1,11 +1,11 @@
 """Judging keyboard and mouse input, and things to open."""
 
-import os
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from agent.gate.commands import judge_command
 from agent.gate.places import Places
 from agent.gate.verdict import Level, Verdict, strictest
 from config.language import Phrase
@@ -23,7 +23,7 @@ _STARTS_PROGRAM = Verdict(Level.CONFIRM, Phrase("opening it may run a program", 
 
 _SYSTEM_CHORDS = {"alt+f1", "alt+f2", "alt+f4", "alt+space", "ctrl+q", "ctrl+shift+q", "ctrl+escape"}
 _SYSTEM_CHORDS |= {"ctrl+shift+escape", "alt+printscreen"}
-_RUNNABLE = {".desktop", ".sh", ".py", ".jar", ".appimage", ".deb", ".rpm", ".run", ".exe", ".bat", ".msi"}
+_RUNNABLE = {".sh", ".py", ".jar", ".appimage", ".deb", ".rpm", ".run", ".exe", ".bat", ".msi"}
 _LONGEST_PATH = 1000
 
 
@@ -40,7 +40,11 @@ def judge_keys(chords: Sequence[tuple[str, ...]], window: Window | None) -> Verd
 
 def judge_typing(text: str, window: Window | None, places: Places) -> Verdict:
     if window and window.terminal:
-        return strictest(_IN_TERMINAL, _judge_command(text, places))
+        return strictest(_IN_TERMINAL, judge_command(text, places))
+    if window is None:  # a desktop's own run box is no window
+        as_command = judge_command(text, places)
+        if as_command.level is Level.BLOCKED or as_command.deletes:
+            return as_command
     typed = text.strip().removeprefix("file://")
     if "/" in typed and "\n" not in typed and len(typed) < _LONGEST_PATH:  # as into an Open dialog
         return strictest(ORDINARY, places.judge_read(places.resolve(typed)))
@@ -48,18 +52,10 @@ def judge_typing(text: str, window: Window | None, places: Places) -> Verdict:
 
 
 def judge_opening(kind: str, target: str, places: Places) -> Verdict:
-    if kind == "url" and urlsplit(target).scheme == "file":
-        kind, target = "path", unquote(urlsplit(target).path)
     if kind == "path":
         path = Path(target)
-        runs = path.suffix.lower() in _RUNNABLE or (path.is_file() and os.access(path, os.X_OK))
+        runs = path.suffix.lower() in _RUNNABLE
         return strictest(places.judge_read(path), _STARTS_PROGRAM if runs else ORDINARY)
     if kind == "program":
-        return strictest(_STARTS_PROGRAM, _judge_command(shlex.quote(target), places))
+        return strictest(_STARTS_PROGRAM, judge_command(shlex.quote(target), places))
     return ORDINARY if kind == "app" or urlsplit(target).scheme in ("http", "https") else _STARTS_PROGRAM
-
-
-def _judge_command(command: str, places: Places) -> Verdict:
-    from agent.gate.shell import judge_command
-
-    return judge_command(command, places)

@@ -10,11 +10,12 @@ from agent.processes import end_processes
 from agent.run import Context
 from agent.tools.base import Step, Tool
 from config.language import Phrase
-from desktop.protocol import DesktopError
+from desktop.protocol import DesktopError, StoppedAtCorner
 
 _GUEST = Phrase("a guest asked for it", "这是访客发起的请求")
 _STALE = Phrase("the request is over 10 minutes old", "这条请求已超过 10 分钟")
 _AFTER_REFUSAL = Phrase("you rejected an earlier step of this task", "你拒绝过这个任务之前的一步")
+_RESTARTED = Phrase("the screen may have changed since you sent this", "你发送之后屏幕可能已经变化")
 _OWN_COMMAND = Phrase("the owner typed it", "这是主人自己输入的")
 _BLOCKED = Phrase("Blocked because {reason}.", "已阻止：{reason}。")
 _REJECTED = Phrase(
@@ -65,11 +66,14 @@ async def _do(step: Step, context: Context) -> Output:
             MayHaveHappened(Phrase(earlier["title_en"], earlier["title_zh"]), earlier["detail"])
         )
         raise Interrupted(_INTERRUPTED)
-    await run.host.checkpoint()
+    if step.held_by_pause:
+        await run.host.checkpoint()
     try:
         action = await step.plan(context)
         await _clear(action, context)
         return await _perform(action, context)
+    except StoppedAtCorner as error:
+        raise Halt(error.phrase) from error
     except DesktopError as error:
         raise ToolError(error.phrase) from error
     except (OSError, ValueError) as error:
@@ -88,6 +92,8 @@ def verdict_for(action: Action, context: Context) -> Verdict:
         caution = _STALE
     elif action.changes and run.refused:
         caution = _AFTER_REFUSAL
+    elif action.on_screen and run.resumed and context.by_hand:
+        caution = _RESTARTED
     if caution and verdict.level is Level.CONFIRM:
         caution = Phrase("{a}, and {b}", "{a}，而且{b}").format(a=caution, b=verdict.reason)
     if caution:
@@ -104,6 +110,8 @@ async def _clear(action: Action, context: Context) -> None:
     if verdict.level is Level.BLOCKED:
         raise ToolError(_BLOCKED.format(reason=verdict.reason))
     if verdict.level is Level.SAFE:
+        if action.on_screen and context.sight and not context.sight.current:
+            raise ToolError("Not done: the run was interrupted after your last picture. Look again.")
         return
     if action.check and not run.guest:  # its error would tell a guest what is on the disk
         await action.check()
@@ -116,6 +124,8 @@ async def _clear(action: Action, context: Context) -> None:
             raise Halt(_REJECTED)
         raise ToolError(f"The owner rejected this, so it was not done. They said: {answer.reason}")
     run.stale = False
+    if context.sight:
+        context.sight.current = True  # the owner has vouched for this moment
     await run.host.checkpoint()
     if action.check:
         await action.check()

@@ -168,9 +168,8 @@ class Type(Step):
         title = (_TYPE_AND_ENTER if self.enter or self.text.endswith("\n") else _TYPE).format(
             app=_app(window)
         )
-        return await _input(
-            context, title, self.text, do, judge.judge_typing(self.text, window, computer.places)
-        )
+        verdict = await asyncio.to_thread(judge.judge_typing, self.text, window, computer.places)
+        return await _input(context, title, self.text, do, verdict)
 
 
 class Open(Step):
@@ -180,7 +179,7 @@ class Open(Step):
     async def plan(self, context: Context) -> Action:
         computer = context.run.computer
         target = await computer.desktop.classify_target(self.target)
-        verdict = judge.judge_opening(target.kind, target.value, computer.places)
+        verdict = await asyncio.to_thread(judge.judge_opening, target.kind, target.value, computer.places)
         detail = self.target if target.kind == "app" else target.value
         return await _input(context, _OPEN, detail, lambda: computer.desktop.open(self.target), verdict)
 

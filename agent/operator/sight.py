@@ -28,6 +28,8 @@ class Sight:
         self._desktop = run.computer.desktop
         self._scale = _SCALES.get(coordinates)
         self._frame, self._shot = frame, shot
+        # False after a restart, for the rest of a batch that was chosen before it.
+        self.current = False
         self._inputs_by_hand = run.computer.inputs_by_hand
         self._pauses = run.host.pauses
         self._before_input: Frame | None = None
@@ -63,7 +65,7 @@ class Sight:
         self._before_input = before
 
     async def observe(self, step: int, max_steps: int) -> User:
-        before, self._before_input = self._before_input, None
+        before, self._before_input, self.current = self._before_input, None, True
         self._inputs_by_hand, self._pauses = self._run.computer.inputs_by_hand, self._run.host.pauses
         frame = await (self._desktop.settle(before) if before else self._desktop.look())
         changed = frame.differs_from(self._frame)

@@ -1,7 +1,6 @@
 """Handing a task to the desktop operator."""
 
 import asyncio
-import contextlib
 from dataclasses import replace
 from typing import ClassVar
 
@@ -19,7 +18,6 @@ from agent.run import Context, Run
 from agent.tools.base import SimpleTool
 from agent.transcript import Transcript
 from config.language import Phrase
-from desktop.protocol import DesktopError
 
 _TITLE = Phrase("Use the desktop", "操作桌面")
 _EACH_ACTION_IS_JUDGED = Verdict(Level.SAFE, Phrase("each action is judged", "每个动作会单独判断"))
@@ -58,6 +56,7 @@ class DesktopTask(SimpleTool):
     It knows nothing of this chat, so give the whole goal, in the owner's language."""
 
     name: ClassVar[str] = "desktop"
+    held_by_pause: ClassVar[bool] = False  # a paused task keeps its turn; the operator's steps are held
     task: str = Field(min_length=1)
 
     async def plan(self, context: Context) -> Action:
@@ -107,8 +106,5 @@ class DesktopTask(SimpleTool):
 
 
 async def _watch_corners(run: Run) -> None:
-    while True:
-        with contextlib.suppress(DesktopError):  # the run itself reports a lost display
-            await run.computer.desktop.wait_for_corner()
-            return await run.host.report(CornerHit())
-        await asyncio.sleep(1)
+    await run.computer.desktop.wait_for_corner()
+    await run.host.report(CornerHit())

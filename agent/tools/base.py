@@ -18,6 +18,8 @@ class Arguments(BaseModel):
 
 
 class Step(Arguments):
+    held_by_pause: ClassVar[bool] = True
+
     @abstractmethod
     async def plan(self, context: Context) -> Action:
         """Describe and judge, without doing anything. Only the gate calls the action's `perform`."""

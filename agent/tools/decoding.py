@@ -1,6 +1,7 @@
 """Bytes as text, in whatever encoding they were saved or printed."""
 
 import codecs
+import re
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -9,6 +10,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _SAMPLE = 65_536
+# Three high bytes in a row, or two that are no part of a Latin word.
+_MORE_THAN_ACCENTS = re.compile(rb"[\x80-\xff]{3}|(?<![A-Za-z])[\x80-\xff]{2}(?![A-Za-z])")
 
 
 def encoding_of(content: bytes) -> str | None:
@@ -20,7 +23,9 @@ def encoding_of(content: bytes) -> str | None:
     if b"\0" not in sample:
         if _reads_as(content, "utf-8"):
             return "utf-8"
-        # Common Chinese is tried by rule, because guessing fails on short texts.
+        # The two usual cases go by rule, because guessing fails on short texts.
+        if not _MORE_THAN_ACCENTS.search(sample) and _reads_as(content, "cp1252"):
+            return "cp1252"
         if _reads_as(content, "gb2312"):
             return "gb18030"
     from charset_normalizer import from_bytes

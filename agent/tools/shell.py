@@ -1,11 +1,13 @@
 """The shell tool."""
 
+import asyncio
 import re
 from typing import ClassVar
 
 from pydantic import Field
 
 from agent.actions import Action, Output
+from agent.gate.commands import judge_command
 from agent.gate.verdict import Level
 from agent.processes import Completed, run_command
 from agent.run import Context
@@ -26,8 +28,6 @@ class Shell(SimpleTool):
     timeout: int = Field(default=0, ge=0, le=_LONGEST_TIMEOUT, description="Seconds, for a slow command")
 
     async def plan(self, context: Context) -> Action:
-        from agent.gate.shell import judge_command
-
         computer = context.run.computer
         seconds = self.timeout or computer.settings.shell.timeout_seconds
 
@@ -41,7 +41,7 @@ class Shell(SimpleTool):
             )
             return Output(_report(completed, seconds))
 
-        verdict = judge_command(self.command, computer.places)
+        verdict = await asyncio.to_thread(judge_command, self.command, computer.places)
         return Action(_TITLE, self.command, verdict, perform, changes=verdict.level is not Level.SAFE)
 
 

@@ -58,5 +58,7 @@ def _save(folder: Path, name: str, content: bytes) -> Path:
                 file.write(content)
             break
         except FileExistsError:
+            if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
+                break  # the same file again, as after a restart
             path = first.with_stem(f"{first.stem}-{number}")
     return path

@@ -40,10 +40,10 @@ class ChatHost:
         self.writes = parts.database.batch()
         self.progress = progress.Progress(parts, job)
         self.pauses = 0
-        self.on_desktop = False
         self.has_acted = False
         self.asking = False
-        self.on_asking: Callable[[], None] = lambda: None
+        # Set once whatever was started after this run need not wait for it any longer.
+        self.out_of_the_way = asyncio.Event()
         self._unpaused = asyncio.Event()
 
     @property
@@ -59,13 +59,15 @@ class ChatHost:
             self._unpaused.set()
 
     async def checkpoint(self) -> None:
+        if self._job.paused:
+            await self.writes.commit()  # or a step that is done would look in flight after a restart
         while self._job.paused:
             self._unpaused.clear()
             await self._unpaused.wait()
 
     async def steering(self) -> list[User]:
         taken = self._waiting.steering(self._job)
-        messages = [await for_model(self._parts, job, operator=self.on_desktop) for job in taken]
+        messages = [await for_model(self._parts, job, operator=self._job.on_desktop) for job in taken]
         # Only now, with nothing left to wait for: a failed download must not lose the others.
         for job in taken:
             self._waiting.remove(job)
@@ -82,7 +84,7 @@ class ChatHost:
             record = await approvals.open(self.writes, self._job, key, action, verdict)
         await self.writes.commit()
         self.asking = True
-        self.on_asking()
+        self.out_of_the_way.set()
         try:
             return await approvals.wait(self.writes, record)
         finally:
@@ -98,14 +100,15 @@ class ChatHost:
                 await self.progress.note(f"💭 {one_line(mask(text), 160)}")
             case events.Acting(title, detail):
                 self.has_acted = True
-                if self._job.kind == "talk" or self.on_desktop:
+                if self._job.kind == "talk" or self._job.on_desktop:
                     await self.progress.note(
                         f"▸ {title[language]}: {one_line(mask(detail))}".removesuffix(": ")
                     )
             case events.DesktopQueued():
                 await self.progress.begin(progress.QUEUED)
             case events.DesktopStarted(task):
-                self.on_desktop = True
+                self._job.update(self.writes, on_desktop=True)
+                self.out_of_the_way.set()
                 await self.progress.begin(progress.WORKING, mask(task))
             case events.Observed(step, screenshot, changed):
                 self.progress.picture(step, screenshot, changed)
@@ -126,10 +129,10 @@ class ChatHost:
 
     async def leave_desktop(self, writes: Batch, caption: Phrase | None = None) -> None:
         """However desktop work ends, the owner gets to see the screen that it left."""
-        if self.on_desktop:
+        if self._job.on_desktop:
             self.progress.end_pictures()
             await self.add_screenshot(writes, caption)
-            self.on_desktop = False
+            self._job.update(writes, on_desktop=False)
 
     async def add_screenshot(self, writes: Batch, caption: Phrase | None = None) -> bool:
         parts = self._parts

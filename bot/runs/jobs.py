@@ -19,6 +19,7 @@ SCHEMA = Schema(
             guest INTEGER NOT NULL,
             started INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
+            on_desktop INTEGER NOT NULL DEFAULT 0,
             halted_at INTEGER
         )"""
     ],
@@ -37,6 +38,7 @@ class Job:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     started: bool = False  # its request is in the session's transcript
     paused: bool = False
+    on_desktop: bool = False  # it has the desktop, and gets it back first after a restart
     halted_at: int | None = None  # the transcript's length, if it has halted and can be resumed
 
     def insert(self, writes: Batch) -> None:
@@ -65,6 +67,7 @@ async def load_jobs(database: Database) -> list[Job]:
             guest=bool(row["guest"]),
             started=bool(row["started"]),
             paused=bool(row["paused"]),
+            on_desktop=bool(row["on_desktop"]),
             halted_at=row["halted_at"],
         )
         for row in await database.rows("SELECT * FROM jobs ORDER BY position")

@@ -33,7 +33,9 @@ class Runs:
 
     async def restore(self) -> None:
         writes = self._parts.database.batch()
-        for job in await load_jobs(self._parts.database):
+        jobs = await load_jobs(self._parts.database)
+        # A talk that was under way leads its session, whatever else waits there.
+        for job in sorted(jobs, key=lambda job: (not job.on_desktop, not job.started)):
             if not (link := self._parts.links.get(job.message.chat.channel)):
                 continue  # kept until its platform is on again
             if not (standing := link.access.standing(job.message)):
@@ -106,14 +108,17 @@ class Runs:
         runner = Runner(
             self._parts, job, self.waiting, on_corner=self._on_corner, resumed=resumed, asked_at=asked_at
         )
-        # By-hand commands keep their order: a /type must not overtake the /click before it.
-        earlier = [
-            r
-            for r in self._tasks
-            if r.job.kind == job.kind == "hand" and r.job.message.chat == job.message.chat
-        ]
-        after = earlier[-1].out_of_the_way if earlier else None
+        after = ahead.host.out_of_the_way if (ahead := self._ahead_of(job)) else None
         self._tasks[runner] = self._parts.background.start(self._see_through(runner, after))
+
+    def _ahead_of(self, job: Job) -> Runner | None:
+        for runner in reversed(self._tasks):
+            other = runner.job
+            # A /type must not overtake the /click before it, nor a queued task the one that had the desktop.
+            by_hand_here = other.kind == job.kind == "hand" and other.message.chat == job.message.chat
+            if by_hand_here or (other.on_desktop and job.kind != "hand"):
+                return runner
+        return None
 
     async def _see_through(self, runner: Runner, after: asyncio.Event | None) -> None:
         await runner.run(after)
@@ -134,7 +139,7 @@ class Runs:
 
     def _stopped(self, runner: Runner) -> None:
         self._retire(runner)
-        if runner.host.has_acted or runner.host.on_desktop:
+        if runner.host.has_acted or runner.job.on_desktop:
             task = self._parts.background.start(self._tidy_after(runner))
             self._afterwards.add(task)
             task.add_done_callback(self._afterwards.discard)

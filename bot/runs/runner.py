@@ -31,7 +31,7 @@ from config.language import Phrase, PlainError
 log = logging.getLogger(__name__)
 
 STALE_SECONDS = 600
-_SHELL_HEAD_START = 2.0  # seconds that a by-hand command waits for a /sh before it
+_HEAD_START = 2.0  # seconds that the next in line waits for something slow
 
 _NO_MODEL = Phrase(
     "No model is set up, so I can only follow commands: see /help. To add one, run `homehand setup`.",
@@ -66,8 +66,6 @@ class Runner:
         self.host = ChatHost(parts, job, waiting, on_corner)
         self.gathering = job.kind == "talk" and not job.message.text
         self.ended = False
-        self.out_of_the_way = asyncio.Event()  # the chat's next by-hand command may start
-        self.host.on_asking = self.out_of_the_way.set
         self._run = Run(
             job.id,
             self.host,
@@ -84,6 +82,8 @@ class Runner:
         await self._link.caught_up.wait()
         if after:
             await after.wait()
+        if self.job.on_desktop:  # in case it does not get the desktop back
+            asyncio.get_running_loop().call_later(_HEAD_START, self.host.out_of_the_way.set)
         self._run.stale = time.time() - self._asked_at > STALE_SECONDS
         typing = self._parts.background.start(self.host.keep_typing())
         writes = self.host.writes
@@ -122,7 +122,7 @@ class Runner:
 
     def _close(self, writes: Batch, outcome: Phrase) -> None:
         self.ended = True
-        self.out_of_the_way.set()
+        self.host.out_of_the_way.set()
         self.host.progress.close(writes, outcome, maybe_shown=self._run.resumed)
         if self.job.kind != "hand":
             self._parts.sessions.touch(writes, self._chat)
@@ -170,7 +170,7 @@ class Runner:
         assert command
         step = step_for(command)
         if isinstance(step, Shell | SendFile):  # these can take long, and leave the desktop alone
-            asyncio.get_running_loop().call_later(_SHELL_HEAD_START, self.out_of_the_way.set)
+            asyncio.get_running_loop().call_later(_HEAD_START, self.host.out_of_the_way.set)
         output = await carry_out(step, Context(self._run, self.job.id, by_hand=True))
         if isinstance(step, Shell):
             parts.outbox.add(writes, self._chat, Outgoing.of(Piece(text=output.text, style="block")))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyromark
-from telegramify_markdown import MessageEntity, RenderConfig, split_entities, utf16_len
+from telegramify_markdown import MessageEntity, RenderConfig, utf16_len
 from telegramify_markdown.converter import EventWalker
 
 from channels.messages import Piece
@@ -48,15 +48,29 @@ def render(pieces: Sequence[Piece]) -> list[Styled]:
             if shown and piece.style in _ENTITY_TYPES:
                 entities.append(MessageEntity(_ENTITY_TYPES[piece.style], start, utf16_len(shown)))
         text += shown
-    return list(_split(text, entities, TEXT_LIMIT))
+    return list(_split(text, entities))
 
 
-def _split(text: str, entities: list[MessageEntity], limit: int) -> Iterator[Styled]:
-    for part, styles in split_entities(text, entities, limit):
-        if len(styles) > ENTITY_LIMIT and limit > ENTITY_LIMIT:
-            yield from _split(part, styles, min(limit, utf16_len(part)) // 2 + 1)
-        else:
-            yield part, styles[:ENTITY_LIMIT]
+def _split(text: str, entities: list[MessageEntity]) -> Iterator[Styled]:
+    """The library's splitter cuts words in half, and knows nothing of the limit on entities."""
+    entities = sorted(entities, key=lambda entity: entity.offset)
+    position = offset = 0  # in characters, and in the UTF-16 units that Telegram counts
+    while position < len(text):
+        entities = [entity for entity in entities if entity.offset + entity.length > offset]
+        room = TEXT_LIMIT
+        if len(entities) > ENTITY_LIMIT and entities[ENTITY_LIMIT].offset > offset:
+            room = min(room, entities[ENTITY_LIMIT].offset - offset)
+        part = text[position : position + room].encode("utf-16-le")[: 2 * room].decode("utf-16-le", "ignore")
+        if position + len(part) < len(text):
+            breaks = (part.rfind(mark, len(part) // 2) + 1 for mark in "\n 。")
+            part = part[: next(filter(None, breaks), len(part))]
+        end = offset + utf16_len(part)
+        spans = (
+            (e, max(e.offset, offset), min(e.offset + e.length, end)) for e in entities if e.offset < end
+        )
+        if part.strip():
+            yield part, [e.copy_with(offset=a - offset, length=b - a) for e, a, b in spans][:ENTITY_LIMIT]
+        position, offset = position + len(part), end
 
 
 def _from_markdown(source: str) -> Styled:

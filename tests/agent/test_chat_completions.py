@@ -1,0 +1,89 @@
+import pytest
+
+from agent.messages import ToolResult, User
+from agent.models.chat_completions import ChatCompletionsModel
+from agent.models.chat_wire import ReplyBuilder, encode
+from agent.models.failures import from_response
+from agent.models.protocol import ModelError, ToolSpec
+from config.settings import ModelSettings
+from tests.standins.model import Failure, ModelStandin, Reply, ToolCall
+
+TOOLS = [ToolSpec("look", "Look.", {"type": "object", "properties": {}})]
+ASK = [User(text="hi")]
+
+
+def adapter(standin, **settings):
+    values = {"base_url": standin.url, "api_key": standin.key, "name": standin.name} | settings
+    return ChatCompletionsModel(ModelSettings(**values), None)
+
+
+@pytest.mark.parametrize("habit", ["proper", "zero", "none"])
+async def test_parallel_calls_and_their_signatures_survive_each_streaming_habit(habit):
+    signature = {"extra_content": {"google": {"thought_signature": "abc"}}}
+    async with ModelStandin(parallel_index=habit) as standin:
+        standin.script(
+            Reply(calls=(ToolCall("look", {"at": "一"}, signature), ToolCall("look", {"at": "2"}))), "ok"
+        )
+        model = adapter(standin)
+        reply = await model.complete("p", ASK, TOOLS)
+        assert [call.arguments for call in reply.calls] == ['{"at": "一"}', '{"at": "2"}']
+        results = [ToolResult(call_id=call.id, text="seen") for call in reply.calls]
+        assert (await model.complete("p", [*ASK, reply, *results], TOOLS)).text == "ok"
+        assert "abc" not in str(encode([reply], origin="another model", images=True, fill_reasoning=False))
+
+
+@pytest.mark.parametrize("provider", ["openai", "openai-compatible"])
+@pytest.mark.parametrize("field", ["max_tokens", "max_completion_tokens"])
+async def test_the_limit_is_sent_under_the_one_name_that_is_taken(provider, field):
+    async with ModelStandin(limit_field=field) as standin:
+        standin.policy = "ok"
+        model = adapter(standin, provider=provider, max_output_tokens=50, temperature=0.5)
+        for _ in range(2):
+            await model.complete("p", ASK, ())
+    assert (standin.requests[-1].body[field], standin.requests[-1].body["temperature"]) == (50, 0.5)
+    assert len(standin.refusals) == ((provider == "openai") == (field == "max_tokens"))
+
+
+async def test_a_refusal_is_learnt_from_once_and_then_reported():
+    async with ModelStandin() as standin:
+        standin.policy = Failure(400, "Function tools with reasoning_effort are not supported.")
+        with pytest.raises(ModelError, match="reasoning_effort are not supported"):
+            await adapter(standin).complete("p", ASK, TOOLS)
+    assert [request.body.get("reasoning_effort") for request in standin.requests] == [None, "none"]
+
+
+async def test_a_key_in_the_environment_is_not_sent_to_another_provider(monkeypatch):
+    async with ModelStandin() as standin:
+        monkeypatch.setenv("OPENAI_API_KEY", standin.key)
+        with pytest.raises(ModelError, match="API key"):
+            await adapter(standin, api_key="").complete("p", ASK, ())
+
+
+async def test_anthropics_own_address_leads_to_its_compatible_endpoint():
+    async with ModelStandin() as standin:
+        standin.script("ok")
+        model = adapter(standin, provider="anthropic", base_url=standin.url.removesuffix("/v1"))
+        assert (await model.complete("p", ASK, ())).text == "ok"
+
+
+def test_thoughts_in_tags_and_halves_of_an_emoji_do_not_reach_the_reply():
+    builder = ReplyBuilder()
+    for piece in ("<think>hm", "m</think>\n", "a\ud83d", "\ude00b\ud83d"):
+        builder.add({"choices": [{"delta": {"content": piece}}]})
+    assert builder.reply("").text == "a😀b\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "said"),
+    [
+        (400, [{"error": {"message": "API key not valid. Please pass a valid API key."}}], "API key"),
+        (400, {"message": "Your credit balance is too low"}, "balance"),
+        (400, {"code": "Arrearage"}, "balance"),
+        (403, {"code": "AccountOverdueError"}, "balance"),
+        (400, {"code": "context_length_exceeded"}, "/new"),
+        (404, {"error": {"message": "No such\nmodel."}}, "refused the request: No such model."),
+        (529, "overloaded", "529"),
+    ],
+)
+def test_each_providers_way_of_failing_gets_the_right_sentence(status, body, said):
+    assert said in str(from_response(status, body))

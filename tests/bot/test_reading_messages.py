@@ -1,0 +1,75 @@
+import time
+
+import pytest
+
+from bot.commands.by_hand import step_for
+from bot.commands.parsing import Command, command_in
+from bot.pairing import Pairing
+from bot.runs.attachments import safe_name
+from channels.messages import Chat, Incoming
+from config.language import PlainError
+
+
+def message(text, private=True):
+    return Incoming(id="1", chat=Chat(channel="c", id="1", private=private), sender="1", sent_at=0, text=text)
+
+
+@pytest.mark.parametrize("text", ["/allow", "/Allow", "／allow", " /allow ", "/allow.", "/allow。\n"])
+def test_commands_as_phones_type_them(text):
+    assert command_in(message(text)) == Command("allow", "")
+
+
+@pytest.mark.parametrize("text", ["/etc/hosts is wrong", "/notes.txt", "say /stop", "/", "/2"])
+def test_other_text_is_no_command(text):
+    assert command_in(message(text)) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "fields"),
+    [
+        ("/click 10，20 Right", {"x": 10, "y": 20, "button": "right"}),
+        ("/click (10, 20) double", {"x": 10, "y": 20, "count": 2}),
+        ("/scroll", {"direction": "down", "amount": 5}),
+        ("/scroll 上 3", {"direction": "up", "amount": 3}),
+        ("/type  two\nlines. ", {"text": " two\nlines. "}),
+        ("/get '~/a b.txt'", {"path": "~/a b.txt"}),
+    ],
+)
+def test_arguments_by_hand(text, fields):
+    assert fields.items() <= step_for(command_in(message(text))).model_dump().items()
+
+
+@pytest.mark.parametrize(
+    "text", ["/click 10", "/click -1 5", "/scroll down 999", "/sh", "/type " + "x" * 10_001]
+)
+def test_a_wrong_argument_gets_the_usage(text):
+    with pytest.raises(PlainError, match=f"like this: {text.split()[0]} "):
+        step_for(command_in(message(text)))
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("报告 v2.pdf", "报告 v2.pdf"),
+        ("..\\..\\a.txt", "a.txt"),
+        ("..", "file"),
+        ("-rf", "rf"),
+        ("NUL.txt", "_NUL.txt"),
+        ("a\nb\u202e.txt", "a_b_.txt"),
+        ("长" * 200 + ".txt", "长" * 50 + ".txt"),
+    ],
+)
+def test_a_received_name_is_made_safe(name, saved):
+    assert safe_name(name) == saved
+
+
+def test_a_pairing_code_works_once_in_private_and_expires(monkeypatch):
+    owners = []
+    pairing, late = Pairing(owners.append), Pairing(owners.append)
+    attempts = [message("/start 错"), message(f"/start {pairing.code}", private=False)]
+    attempts += [message(f"/start {pairing.code}")] * 2
+    assert [pairing.redeem(attempt) for attempt in attempts] == [False, False, True, False]
+    later = time.time() + 601
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not late.redeem(message(f"/start {late.code}"))
+    assert len(owners) == 1

@@ -100,7 +100,7 @@ class ChatHost:
                 await self.progress.note(f"💭 {one_line(mask(text), 160)}")
             case events.Acting(title, detail):
                 self.has_acted = True
-                if self._job.kind == "talk" or self._job.on_desktop:
+                if self._job.kind == "talk" or self.progress.step:  # a command is not read back
                     await self.progress.note(
                         f"▸ {title[language]}: {one_line(mask(detail))}".removesuffix(": ")
                     )

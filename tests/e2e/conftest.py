@@ -12,7 +12,8 @@ from tests.standins.telegram import TelegramStandin
 async def telegram():
     async with TelegramStandin() as standin:
         yield standin
-    assert standin.refusals == []
+    # After a restart, the bot cannot know that an edit would change nothing.
+    assert [refusal for refusal in standin.refusals if "not modified" not in refusal] == []
 
 
 @pytest.fixture

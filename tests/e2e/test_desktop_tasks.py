@@ -162,7 +162,7 @@ async def test_after_a_restart_input_meant_for_a_closed_window_goes_into_no_othe
     model.script(act(typed("rm note.txt\n")), finish())
     await bot.start()
     telegram.say("/type rm note.txt" if by_hand else "/solo remove the note")
-    _, approval = await bot.prompt("xterm")
+    _, approval = await bot.prompt("XTerm")
     await bot.kill()
     terminal.kill()
     await bot.start()

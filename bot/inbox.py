@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from channels.messages import Incoming
+from channels.protocol import AlsoStore
 from config.database import Batch, Database, Schema
 
 SCHEMA = Schema(
@@ -42,7 +43,7 @@ class Inbox:
         ):
             self.queue.put_nowait(Received(Incoming.model_validate_json(row["message"]), row["received_at"]))
 
-    async def add(self, messages: Sequence[Incoming]) -> None:
+    async def add(self, messages: Sequence[Incoming], also: AlsoStore) -> None:
         """Commit those not seen before, and queue them in order."""
         writes, now, fresh = self._database.batch(), time.time(), []
         for key, message in {(message.chat.channel, message.id): message for message in messages}.items():
@@ -51,6 +52,7 @@ class Inbox:
                     "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?)", *key, now, message.model_dump_json()
                 )
                 fresh.append(Received(message, now))
+        also(writes, [received.message for received in fresh])
         await writes.commit()
         for received in fresh:
             self.queue.put_nowait(received)

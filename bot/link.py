@@ -10,7 +10,7 @@ from bot.access import Access
 from bot.inbox import Inbox
 from bot.pairing import Pairing
 from channels.messages import Incoming
-from channels.protocol import Channel
+from channels.protocol import AlsoStore, Channel
 from config.language import Phrase
 
 log = logging.getLogger(__name__)
@@ -36,10 +36,11 @@ class Reception:
         self._on_connected = on_connected
         self._addressed_albums: deque[str] = deque(maxlen=20)
 
-    async def receive(self, messages: Sequence[Incoming]) -> None:
+    async def receive(self, messages: Sequence[Incoming], also: AlsoStore | None = None) -> None:
         # A stranger's message ends here: it reaches neither the disk nor anything that costs.
         await self._inbox.add(
-            [message for message in messages if self._is_for_us(message) and self._admit(message)]
+            [message for message in messages if self._is_for_us(message) and self._admit(message)],
+            also or (lambda *_: None),
         )
 
     def connected(self) -> None:
@@ -54,6 +55,9 @@ class Reception:
         if not link.outage or link.outage[1] != cause:
             log.warning("%s is disconnected: %s. Trying again.", link.channel.name, cause.en)
         link.outage = (link.outage[0] if link.outage else time.time(), cause)
+
+    def logged_out(self) -> None:
+        log.warning("%s needs a new login", self._link.channel.name)
 
     def _is_for_us(self, message: Incoming) -> bool:
         if message.addressed and message.album:  # only one part of an album carries the mention

@@ -27,6 +27,8 @@ class Attachment(_Value):
     name: str
     size: int = 0
     picture: bool = False
+    voice: bool = False  # a voice note, to be transcribed and not kept
+    seconds: float = 0  # a voice note's length, if the platform says
 
 
 class Incoming(_Value):
@@ -35,9 +37,11 @@ class Incoming(_Value):
     sender: str
     sender_name: str = ""
     sent_at: float
-    kind: Literal["message", "forward", "edit", "press"] = "message"
+    # voice: spoken, so never a command. Its text is the platform's own transcript, if there is one.
+    kind: Literal["message", "forward", "edit", "press", "voice"] = "message"
     text: str = ""  # for a press, the button's command
     quote: str = ""
+    quote_id: str = ""  # where the platform only names the quoted message; see Channel.quoted
     attachments: tuple[Attachment, ...] = ()
     album: str = ""  # shared by the parts of one album
     addressed: bool = True  # false for group talk that is not aimed at the bot
@@ -68,6 +72,8 @@ class Outgoing(_Value):
     buttons: tuple[tuple[Button, ...], ...] = ()
     media: Media | None = None
     silent: bool = False
+    draft: bool = False  # a reply still being written: edits will lengthen it, and the last is no draft
+    key: str = ""  # set by the outbox, and the same on every try, for platforms that drop repeats
 
     @classmethod
     def of(cls, *pieces: Piece | str, buttons: tuple[Button, ...] = (), silent: bool = False) -> Outgoing:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from channels.messages import Attachment, Chat, Incoming, Outgoing
+from config.database import Batch
 from config.language import Phrase, PlainError
 
 # Sends one platform message and returns its id.
 Part = Callable[[], Awaitable[str]]
+# Adds an adapter's own records to the commit of a batch. It is given the messages that are admitted and new.
+AlsoStore = Callable[[Batch, Sequence[Incoming]], object]
 
 
 class Unreachable(PlainError):
@@ -28,15 +31,28 @@ class Refused(PlainError):
 
 
 @dataclass(frozen=True)
+class Quota:
+    """How many messages a chat takes after each message from its user, and for how long."""
+
+    messages: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Abilities:
     edits: bool
     buttons: bool
     max_upload: int
     max_download: int
+    streams: bool = False  # it takes drafts
+    quota: Quota | None = None
+    edit_seconds: float = 1.5  # between two edits of a progress message
+    picture_seconds: float = 0  # between two progress pictures, at least
+    typing_seconds: float = 4.5  # until the typing indicator must be shown again
 
 
 class Listener(Protocol):
-    async def receive(self, messages: Sequence[Incoming]) -> None:
+    async def receive(self, messages: Sequence[Incoming], also: AlsoStore | None = None) -> None:
         """Returns once they are on disk. Only then may the platform be acknowledged."""
 
     def connected(self) -> None:
@@ -44,10 +60,16 @@ class Listener(Protocol):
 
     def disconnected(self, cause: Phrase) -> None: ...
 
+    def logged_out(self) -> None:
+        """The credentials have gone stale, and only a new scan helps."""
+
 
 class Channel(Protocol):
     name: str
     abilities: Abilities
+
+    async def identify(self) -> str:
+        """The bot's name. Proves the credentials, and takes no message away from a running service."""
 
     async def listen(self, listener: Listener, menu: Mapping[str, Phrase]) -> None:
         """Receive until cancelled, or until the user has left for good, outlasting any outage."""
@@ -59,7 +81,15 @@ class Channel(Protocol):
 
     async def download(self, attachment: Attachment) -> bytes: ...
 
+    async def quoted(self, message: Incoming) -> tuple[str, tuple[Attachment, ...]]:
+        """The text and files of the message that `quote_id` names. Asked only when a task needs them."""
+        return "", ()
+
     async def show_typing(self, chat: Chat) -> None: ...
+
+    async def end_typing(self, chat: Chat) -> None:
+        """For indicators that do not end by themselves."""
+        return
 
     async def answer_press(self, press_id: str, text: str) -> None: ...
 

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from channels.messages import Attachment, Chat, Incoming, Outgoing
-from channels.protocol import Abilities, Listener, Part, Refused
+from channels.protocol import Abilities, Channel, Listener, Part, Refused
 from config.language import Phrase
 
 OWNER = "owner"
@@ -25,7 +25,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NOT_HERE = Phrase("a terminal cannot do that", "终端不支持此操作")
 
 
-class TerminalChannel:
+class TerminalChannel(Channel):
     name = "terminal"
     abilities = Abilities(edits=False, buttons=False, max_upload=50_000_000, max_download=0)
 
@@ -34,6 +34,9 @@ class TerminalChannel:
         self._folder = folder
         self._settled = settled
         self._interactive = sys.stdin.isatty() and sys.stdout.isatty()
+
+    async def identify(self) -> str:
+        return self.name
 
     async def listen(self, listener: Listener, menu: Mapping[str, Phrase]) -> None:
         lines: asyncio.Queue[str | None] = asyncio.Queue()

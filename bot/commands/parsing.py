@@ -17,6 +17,6 @@ class Command:
 
 def command_in(message: Incoming) -> Command | None:
     match = _COMMAND.match(message.text)
-    if not match or message.kind == "forward":  # a forwarded command is someone else's
+    if not match or message.kind in ("forward", "voice"):  # someone else's command, or a mishearing
         return None
     return Command(match[1].lower(), match[2] or "")

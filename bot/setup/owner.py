@@ -1,14 +1,12 @@
 """Showing the QR code whose scan makes a person the owner."""
 
 import asyncio
-import sys
-
-import qrcode
 
 from bot.display import one_line
 from bot.link import Link
 from bot.pairing import LIFETIME_SECONDS, Pairing
 from bot.setup.console import tell
+from bot.setup.qr import show_qr
 from channels.messages import Incoming
 from channels.protocol import Unreachable
 from channels.telegram.channel import TelegramChannel
@@ -30,7 +28,6 @@ _EXPIRED = Phrase(
     "The code has expired. For a new one, press Ctrl+C and run `homehand bind telegram`.",
     "二维码已过期。请按 Ctrl+C，再运行 `homehand bind telegram` 获取新的。",
 )
-_BLACK_ON_WHITE, _RESET = "\x1b[30;107m", "\x1b[0m"
 
 
 async def offer_pairing(home: Home, channel: TelegramChannel, link: Link) -> None:
@@ -43,29 +40,16 @@ async def offer_pairing(home: Home, channel: TelegramChannel, link: Link) -> Non
     username = await _username(channel)
     link.pairing = pairing = Pairing(store_owner)
     address = f"https://t.me/{username}?start={pairing.code}"
-    print(draw_qr(address, coloured=sys.stdout.isatty()))
+    show_qr(address)
     tell(_SCAN.format(minutes=LIFETIME_SECONDS // 60, link=address))
     await asyncio.sleep(LIFETIME_SECONDS)
     if not pairing.used:
         tell(_EXPIRED)
 
 
-def draw_qr(text: str, coloured: bool) -> str:
-    """Two modules to a character. The colours are set, as a code in a dark theme's colours may not scan."""
-    code = qrcode.QRCode(border=2, error_correction=qrcode.ERROR_CORRECT_L)
-    code.add_data(text)
-    rows = code.get_matrix()
-    rows.append([False] * len(rows))
-    lines = (
-        "".join(" ▄▀█"[2 * upper + lower] for upper, lower in zip(top, bottom, strict=True))
-        for top, bottom in zip(rows[::2], rows[1::2], strict=True)
-    )
-    return "\n".join(f"{_BLACK_ON_WHITE}{line}{_RESET}" if coloured else line for line in lines)
-
-
 async def _username(channel: TelegramChannel) -> str:
     while True:
         try:
-            return await channel.username()
+            return await channel.identify()
         except Unreachable:  # the poller is logging why
             await asyncio.sleep(2)

@@ -196,7 +196,7 @@ def _reach_bot(inherited: Values, values: Values, general_proxy: str | None) -> 
 async def _username(table: TelegramSettings, general_proxy: str | None) -> str:
     channel = TelegramChannel(table, proxy_for(table.api_url, table.proxy, general_proxy))
     try:
-        return await channel.username()
+        return await channel.identify()
     finally:
         await channel.close()
 

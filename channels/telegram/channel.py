@@ -17,7 +17,7 @@ from telegram.error import BadRequest, ChatMigrated, InvalidToken
 from telegramify_markdown import utf16_len
 
 from channels.messages import Attachment, Chat, Media, Outgoing
-from channels.protocol import Abilities, Listener, Part, Refused
+from channels.protocol import Abilities, Channel, Listener, Part, Refused
 from channels.telegram.client import Client, plain_errors
 from channels.telegram.poller import Poller
 from channels.telegram.render import CAPTION_LIMIT, Styled, render
@@ -31,7 +31,7 @@ _TOO_LONG = Phrase("it is too long for one message", "内容太长，一条消�
 _GONE = Phrase("the stored copy is gone", "暂存的副本已丢失")
 
 
-class TelegramChannel:
+class TelegramChannel(Channel):
     name = "telegram"
     abilities = Abilities(edits=True, buttons=True, max_upload=50_000_000, max_download=20 * 2**20)
 
@@ -41,8 +41,7 @@ class TelegramChannel:
         self._polling = Client(settings, proxy)  # its own, so that rebuilding it cuts no upload short
         self._bot = self._sending.bot
 
-    async def username(self) -> str:
-        """Also proves the token."""
+    async def identify(self) -> str:
         with plain_errors():
             return (await self._bot.get_me()).username or ""
 

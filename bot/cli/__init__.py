@@ -1,0 +1,30 @@
+"""The `homehand` command. Each subcommand imports only what it needs, so all start quickly."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from bot.cli import configuring, explaining, running
+from bot.setup.console import terminal_language
+from config.language import PlainError
+from config.settings_errors import SettingsError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(running.start)
+app.add_typer(running.commands)
+app.add_typer(explaining.commands)
+app.add_typer(configuring.commands, name="config")
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console that lacks a character is no reason to end
+    logging.getLogger().addHandler(logging.NullHandler())  # silent until there is a log that masks secrets
+    try:
+        app(prog_name="homehand")
+    except PlainError as error:
+        print(error.phrase[terminal_language()], file=sys.stderr)
+        sys.exit(2 if isinstance(error, SettingsError) else 1)

@@ -53,9 +53,9 @@ class Passing(ModelError):
 
 def from_response(status: int, body: object, retry_after: str | None = None) -> ModelError:
     said = str(body).lower()
-    if status == 402 or _ABOUT_BALANCE.search(said):
+    if status == 402 or is_about_balance(said):
         return ModelError(_NO_BALANCE)
-    if status == 401 or _ABOUT_KEY.search(said):
+    if status == 401 or is_about_key(said):
         return ModelError(_BAD_KEY)
     if status == 429:
         return Passing(_RATE_LIMIT, float(retry_after) if retry_after and retry_after.isdecimal() else None)
@@ -63,7 +63,7 @@ def from_response(status: int, body: object, retry_after: str | None = None) -> 
         return Passing(_DOWN.format(status=status))
     if _ABOUT_LENGTH.search(said):
         return ModelError(_TOO_LONG)
-    return RequestRefused(_REFUSED.format(cause=_message(body) or f"HTTP {status}"))
+    return RequestRefused(_REFUSED.format(cause=message_in(body) or f"HTTP {status}"))
 
 
 def from_stream(body: object) -> ModelError:
@@ -73,7 +73,15 @@ def from_stream(body: object) -> ModelError:
     return from_response(int(code) if re.fullmatch(r"[45]\d\d", code) else guessed, body)
 
 
-def _message(body: object) -> str:
+def is_about_balance(said: str) -> bool:
+    return bool(_ABOUT_BALANCE.search(said.lower()))
+
+
+def is_about_key(said: str) -> bool:
+    return bool(_ABOUT_KEY.search(said.lower()))
+
+
+def message_in(body: object) -> str:
     while isinstance(body, dict | list) and body:
         body = body[0] if isinstance(body, list) else body.get("error") or body.get("message")
     return " ".join(str(body or "").split())[:300].rstrip(".")

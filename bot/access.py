@@ -20,10 +20,21 @@ class Access:
     """The whitelist of one channel. An empty one admits nobody."""
 
     def __init__(self, users: Iterable[str], chats: Iterable[str]) -> None:
-        self.users = set(users)
-        self._chats = set(chats)
+        self.set_whitelist(users, chats)
         self.refused: OrderedDict[tuple[str, str], None] = OrderedDict()  # (sender, chat), newest last
         self._guest_times: dict[str, deque[float]] = {}
+
+    def set_whitelist(self, users: Iterable[str], chats: Iterable[str]) -> None:
+        self.users = set(users)
+        self._chats = set(chats)
+
+    def lists(self, user_or_chat: str) -> bool:
+        return user_or_chat in self.users or user_or_chat in self._chats
+
+    @property
+    def owners(self) -> set[str]:
+        """Those who can be written to first. A Telegram chat with a positive id is that user's own."""
+        return self.users | {chat for chat in self._chats if chat.isdecimal()}
 
     @property
     def empty(self) -> bool:
@@ -31,7 +42,7 @@ class Access:
 
     def standing(self, message: Incoming) -> Standing | None:
         # Where a private chat has its user's id, as on Telegram, that owner is also known in groups.
-        if message.sender in self.users or message.sender in self._chats:
+        if self.lists(message.sender):
             return "owner"
         if message.chat.id in self._chats:
             return "owner" if message.chat.private else "guest"

@@ -17,6 +17,7 @@ from bot.sessions import Sessions
 from channels.messages import Button, Chat, Outgoing, Piece
 from config.database import Batch, Database, Schema
 from config.language import Language, Phrase
+from config.secrets import Secrets
 from config.settings import Settings
 
 SCHEMA = Schema(
@@ -87,11 +88,13 @@ class Approval:
 
 
 class Approvals:
-    def __init__(self, database: Database, outbox: Outbox, sessions: Sessions, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, outbox: Outbox, sessions: Sessions, settings: Settings, known: Secrets
+    ) -> None:
         self._database = database
         self._outbox = outbox
         self._sessions = sessions
-        self._secrets = settings.secrets()
+        self._secrets = known
         self._lifetime = settings.approvals.expire_minutes * 60
         self._records: dict[str, Approval] = {}
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from channels.messages import Incoming
 from channels.protocol import AlsoStore
@@ -36,26 +37,29 @@ class Inbox:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.queue: asyncio.Queue[Received] = asyncio.Queue()
+        self._adding = asyncio.Lock()  # a redelivery can come while its first delivery is being committed
 
-    async def restore(self) -> None:
+    async def restore(self, channel: str) -> None:
+        """Queue what was left unhandled. Messages of a platform that is off stay until it is on."""
         for row in await self._database.rows(
-            "SELECT * FROM inbox WHERE message IS NOT NULL ORDER BY arrival"
+            "SELECT * FROM inbox WHERE message IS NOT NULL AND channel = ? ORDER BY arrival", channel
         ):
             self.queue.put_nowait(Received(Incoming.model_validate_json(row["message"]), row["received_at"]))
 
     async def add(self, messages: Sequence[Incoming], also: AlsoStore) -> None:
         """Commit those not seen before, and queue them in order."""
-        writes, now, fresh = self._database.batch(), time.time(), []
-        for key, message in {(message.chat.channel, message.id): message for message in messages}.items():
-            if not await self._database.rows("SELECT 1 FROM inbox WHERE channel = ? AND id = ?", *key):
-                writes.add(
-                    "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?)", *key, now, message.model_dump_json()
-                )
-                fresh.append(Received(message, now))
-        also(writes, [received.message for received in fresh])
-        await writes.commit()
-        for received in fresh:
-            self.queue.put_nowait(received)
+        async with self._adding:
+            writes, now, fresh = self._database.batch(), time.time(), []
+            for key, message in {(message.chat.channel, message.id): message for message in messages}.items():
+                if not await self._database.rows("SELECT 1 FROM inbox WHERE channel = ? AND id = ?", *key):
+                    writes.add(
+                        "INSERT INTO inbox VALUES (NULL, ?, ?, ?, ?)", *key, now, message.model_dump_json()
+                    )
+                    # By callback, so that it is queued even if the adapter has stopped waiting.
+                    writes.after_commit(partial(self.queue.put_nowait, Received(message, now)))
+                    fresh.append(message)
+            also(writes, fresh)
+            await writes.commit()
 
     def mark_handled(self, writes: Batch, message: Incoming) -> None:
         writes.add(

@@ -4,21 +4,27 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from bot.access import Access
 from bot.inbox import Inbox
 from bot.pairing import Pairing
-from channels.messages import Incoming
+from channels.messages import Chat, Incoming
 from channels.protocol import AlsoStore, Channel
-from config.language import Phrase
+from config.language import Phrase, PlainError
+from config.settings import PLATFORMS
 
 log = logging.getLogger(__name__)
 
 
 class Link:
     def __init__(self, channel: Channel, access: Access, pairing: Pairing | None = None) -> None:
+        self.name = channel.name
+        self.title = PLATFORMS.get(self.name, self.name.capitalize())
         self.channel = channel
+        self.on = False
+        self.connected = False
+        self.fallback_address: str | None = None
         self.access = access
         self.pairing = pairing
         # Runs wait for this after a restart, or they would act before a /stop sent meanwhile was read.
@@ -26,14 +32,31 @@ class Link:
         self.outage: tuple[float, Phrase] | None = None  # since when, and why
         self.last_outage: tuple[float, float, Phrase] | None = None  # from, until, why
 
+    def owner_chats(self) -> list[Chat]:
+        return [Chat(channel=self.name, id=owner) for owner in sorted(self.access.owners)]
+
+    def fallback(self, links: Mapping[str, "Link"]) -> Chat | None:
+        """Where held messages go, if that chat is whitelisted and its platform is up."""
+        name, _, chat = (self.fallback_address or "").partition(":")
+        if (other := links.get(name)) and other.on and other.connected and other.access.lists(chat):
+            return Chat(channel=name, id=chat, private=chat in other.access.owners)
+        return None
+
 
 class Reception:
     """The listener of one link."""
 
-    def __init__(self, link: Link, inbox: Inbox, on_connected: Callable[[Link], object]) -> None:
+    def __init__(
+        self,
+        link: Link,
+        inbox: Inbox,
+        on_connected: Callable[[Link], object],
+        on_logged_out: Callable[[Link], object],
+    ) -> None:
         self._link = link
         self._inbox = inbox
         self._on_connected = on_connected
+        self._on_logged_out = on_logged_out
         self._addressed_albums: deque[str] = deque(maxlen=20)
 
     async def receive(self, messages: Sequence[Incoming], also: AlsoStore | None = None) -> None:
@@ -45,7 +68,8 @@ class Reception:
 
     def connected(self) -> None:
         link = self._link
-        log.info("%s is connected", link.channel.name)
+        log.info("%s is connected", link.name)
+        link.connected = True
         if link.outage:
             link.last_outage, link.outage = (link.outage[0], time.time(), link.outage[1]), None
         self._on_connected(link)
@@ -53,11 +77,13 @@ class Reception:
     def disconnected(self, cause: Phrase) -> None:
         link = self._link
         if not link.outage or link.outage[1] != cause:
-            log.warning("%s is disconnected: %s. Trying again.", link.channel.name, cause.en)
+            log.warning("%s is disconnected: %s. Trying again.", link.name, cause.en)
+        link.connected = False
         link.outage = (link.outage[0] if link.outage else time.time(), cause)
 
     def logged_out(self) -> None:
-        log.warning("%s needs a new login", self._link.channel.name)
+        log.warning("%s needs a new login", self._link.name)
+        self._on_logged_out(self._link)
 
     def _is_for_us(self, message: Incoming) -> bool:
         if message.addressed and message.album:  # only one part of an album carries the mention
@@ -66,8 +92,11 @@ class Reception:
 
     def _admit(self, message: Incoming) -> bool:
         access, pairing = self._link.access, self._link.pairing
-        if pairing and pairing.redeem(message):
-            access.users.add(message.sender)
+        try:
+            if pairing and pairing.redeem(message):
+                access.users.add(message.sender)
+        except (PlainError, OSError) as error:  # raised, it would cost the rest of the batch
+            log.error("The new owner could not be saved: %s", error)
         if access.standing(message):
             return True
         access.refuse(message)

@@ -3,23 +3,24 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Sequence
 
 from bot.access import Access
 from bot.link import Link
 from bot.logs import start_logging
 from bot.service import Service
 from bot.setup.console import tell
+from bot.supervision import keep_supervisor_informed
+from bot.switchboard import Switchboard
 from config.home import Home
 from config.language import Phrase, PlainError
-from config.proxy import proxy_for
 from config.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _NO_PLATFORM = Phrase(
-    "No chat platform is on in {file}. Run `homehand setup` to add Telegram, "
-    "or `homehand chat` to talk here.",
-    "{file} 中没有启用任何聊天平台。运行 `homehand setup` 添加 Telegram，或运行 `homehand chat` 在终端对话。",
+    "No chat platform is on in {file}. Run `homehand setup` to add one, or `homehand chat` to talk here.",
+    "{file} 中没有启用任何聊天平台。运行 `homehand setup` 添加，或运行 `homehand chat` 在终端对话。",
 )
 _GREETING = Phrase(
     "This is Homehand in the terminal. /help lists the commands, and Ctrl+D leaves.",
@@ -29,26 +30,27 @@ _LEFT_UNDONE = Phrase("Stopped, as the chat has closed: {request}", "对话已�
 _LAST_WORDS_SECONDS = 5
 
 
-async def serve(home: Home, settings: Settings, *, pair: bool) -> None:
-    from channels.telegram.channel import TelegramChannel
-
-    telegram = settings.telegram
-    if not telegram or not telegram.enabled:
+async def serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:
+    """`pair` names the platforms on which to offer a code that adds an owner."""
+    if not any(table.on for table in settings.platforms().values()):
         raise PlainError(_NO_PLATFORM.format(file=home.settings_file))
     with home.claim("service"):
-        start_logging(home, "service", settings.secrets(), to_terminal=True)
-        channel = TelegramChannel(telegram, proxy_for(telegram.api_url, telegram.proxy, settings.proxy))
-        link = Link(channel, Access(telegram.allowed_users, telegram.allowed_chats))
-        async with Service.open(home, settings, "service", [link]) as service:
-            if pair:
-                from bot.setup.owner import offer_pairing
+        start_logging(home, "service", in_logs := settings.secrets(), to_terminal=True)
+        for name, table in settings.platforms().items():
+            if table.enabled and not table.on:
+                log.warning("%s has no credentials. `homehand bind %s` adds them.", name, name)
+        async with Service.open(home, settings, "service") as service:
+            switchboard = Switchboard(service, [in_logs, service.parts.computer.secrets])
+            await switchboard.apply(settings)
+            for name in pair:
+                service.parts.background.start(_pair(home, settings, name))
+            await service.serve(switchboard.follow(), keep_supervisor_informed())
 
-                service.parts.background.start(offer_pairing(home, channel, link))
-            elif link.access.empty:
-                log.warning(
-                    "The whitelist is empty, so nobody is admitted. `homehand bind telegram` adds you."
-                )
-            await service.serve()
+
+async def _pair(home: Home, settings: Settings, name: str) -> None:
+    from bot.setup.owner import offer_pairing
+
+    await offer_pairing(home, settings, name)
 
 
 async def chat(home: Home, settings: Settings) -> None:
@@ -58,8 +60,9 @@ async def chat(home: Home, settings: Settings) -> None:
     with home.claim("chat"):
         start_logging(home, "chat", settings.secrets(), to_terminal=False)
         channel = TerminalChannel(home.received, settled=lambda: service.settled())
-        async with Service.open(home, settings, "chat", [Link(channel, Access([OWNER], []))]) as service:
+        async with Service.open(home, settings, "chat") as service:
             tell(_GREETING)
+            await service.connect(Link(channel, Access([OWNER], [])), channel)
             await service.serve()
             # With nobody left to watch or to ask, nothing may go on, or start again next time.
             writes = service.parts.database.batch()

@@ -1,31 +1,68 @@
-"""A one-use, expiring code that makes whoever sends it an owner."""
+"""A one-use, expiring code that makes whoever sends it an owner.
 
+Its digest is kept in a file, so that `homehand bind` can offer a code that the running service takes.
+"""
+
+import hashlib
+import json
 import secrets
 import time
-from collections.abc import Callable
 
 from channels.messages import Incoming
+from config.disk import write_whole
+from config.home import Home
+from config.settings_file import load_settings, update_settings
 
 LIFETIME_SECONDS = 600
+_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"  # it may have to be typed on a phone
+_LENGTH = 12
 
 
 class Pairing:
-    def __init__(self, on_paired: Callable[[Incoming], None]) -> None:
-        self.code = secrets.token_urlsafe(16)
-        self.used = False
-        self._expires_at = time.time() + LIFETIME_SECONDS
-        self._on_paired = on_paired
+    def __init__(self, home: Home, platform: str) -> None:
+        self._settings_file = home.settings_file
+        self._file = home.folder / f"{platform}.pairing"
+        self._platform = platform
+
+    def offer(self) -> str:
+        code = "".join(secrets.choice(_ALPHABET) for _ in range(_LENGTH))
+        self._write({"digest": _digest(code), "expires_at": time.time() + LIFETIME_SECONDS})
+        return code
+
+    def withdraw(self) -> None:
+        self._file.unlink(missing_ok=True)
+
+    def redeemed_by(self) -> tuple[str, str] | None:
+        """The new owner's id and name."""
+        record = self._read()
+        return (str(record["id"]), str(record["name"])) if "id" in record else None
 
     def redeem(self, message: Incoming) -> bool:
-        if (
-            self.used
-            or time.time() > self._expires_at
-            or not message.chat.private
-            or message.kind != "message"
-        ):
+        words = message.text[:100].lower().replace("／", "/").rstrip(" .。").split()
+        if message.kind != "message" or not message.chat.private or len(words) != 2 or words[0] != "/start":
             return False
-        if not secrets.compare_digest(message.text.strip().encode(), f"/start {self.code}".encode()):
+        record = self._read()
+        if record.get("digest") != _digest(words[1]) or time.time() > float(record["expires_at"]):
             return False
-        self._on_paired(message)  # first, so that a failure to store the owner does not use the code up
-        self.used = True
+        self._store_owner(message.sender)  # first, so that a failure does not use the code up
+        self._write({"id": message.sender, "name": message.sender_name})
         return True
+
+    def _store_owner(self, owner: str) -> None:
+        table = load_settings(self._settings_file).platforms().get(self._platform)
+        owners = dict.fromkeys([*(table.allowed_users if table else ()), owner])
+        ids = [int(item) if item.isdecimal() else item for item in owners]
+        update_settings(self._settings_file, {self._platform: {"allowed_users": ids}})
+
+    def _read(self) -> dict[str, str | float]:
+        try:
+            return dict(json.loads(self._file.read_bytes()))
+        except (OSError, ValueError):
+            return {}
+
+    def _write(self, record: dict[str, str | float]) -> None:
+        write_whole(self._file, json.dumps(record).encode())
+
+
+def _digest(code: str) -> str:
+    return hashlib.sha256(code.encode(errors="replace")).hexdigest()

@@ -1,7 +1,6 @@
 """The long-lived objects that runs and commands work with. `bot.service` builds them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from agent.computer import Computer
 from bot.approvals import Approvals
@@ -15,16 +14,22 @@ from config.home import Home
 from config.language import Phrase
 
 
+@dataclass
+class Health:
+    settings_problem: Phrase | None = None  # why a change to the file is not in force
+
+
 @dataclass(frozen=True)
 class Parts:
     home: Home
     database: Database
     computer: Computer
-    links: Mapping[str, Link]
+    links: dict[str, Link]  # a platform that is switched off keeps its place
     sessions: Sessions
     outbox: Outbox
     approvals: Approvals
     background: Background
+    health: Health = field(default_factory=Health)
 
     def say(self, writes: Batch, chat: Chat, phrase: Phrase) -> None:
         self.outbox.add(writes, chat, phrase[self.sessions.language(chat)])

@@ -38,12 +38,13 @@ async def route_forever(parts: Parts, inbox: Inbox, runs: Runs) -> None:
 async def _route(parts: Parts, runs: Runs, writes: Batch, received: Received) -> None:
     message = received.message
     # Asked again, because the whitelist may have changed while the message lay in the inbox.
-    link = parts.links.get(message.chat.channel)
-    if not link or not (standing := link.access.standing(message)):
+    link = parts.links[message.chat.channel]
+    if not (standing := link.access.standing(message)):
         return
+    parts.outbox.heard(writes, message)
     turn = Turn(parts, runs, writes, message, received.at, guest=standing == "guest")
     command = command_in(message)
-    own_words = message.kind == "message" and (not command or command.name == "solo")
+    own_words = message.kind in ("message", "voice") and (not command or command.name == "solo")
     parts.sessions.hear(writes, message, message.text if own_words else "")
     try:
         if (

@@ -5,14 +5,16 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import gc
+import logging
 import signal
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Coroutine
+from typing import Any
 
 from agent import transcript
 from agent.computer import Computer
 from agent.gate import journal
-from bot import approvals, inbox, outbox, sessions
+from bot import allowance, approvals, inbox, outbox, sessions
 from bot.background import Background
 from bot.commands.catalogue import MENU
 from bot.link import Link, Reception
@@ -20,12 +22,23 @@ from bot.parts import Parts
 from bot.router import route_forever
 from bot.runs import jobs
 from bot.runs.registry import Runs
+from channels import notebook
+from channels.protocol import Channel
 from config.database import Database
 from config.home import Home
+from config.language import Phrase
 from config.settings import Settings
 
-SCHEMAS = [module.SCHEMA for module in (inbox, outbox, sessions, jobs, approvals, transcript, journal)]
+log = logging.getLogger(__name__)
+
+SCHEMAS = [
+    module.SCHEMA
+    for module in (inbox, outbox, allowance, notebook, sessions, jobs, approvals, transcript, journal)
+]
 _HOUSEKEEPING_SECONDS = 86_400
+_CRASH_PAUSE = 5
+_CLOSING_SECONDS = 10
+_CRASHED = Phrase("its adapter failed ({error})", "适配器出错（{error}）")
 
 
 class Service:
@@ -33,47 +46,74 @@ class Service:
         self.parts = parts
         self.runs = Runs(parts)
         self._inbox = inbox.Inbox(parts.database)
+        self._listening: dict[Link, asyncio.Task[None]] = {}
+        self._leave = asyncio.Event()
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def open(
-        cls, home: Home, settings: Settings, name: str, links: Sequence[Link]
-    ) -> AsyncIterator[Service]:
-        """Take up whatever the instance of this name left unfinished. On leaving, the same stays on disk."""
+    async def open(cls, home: Home, settings: Settings, name: str) -> AsyncIterator[Service]:
+        """What the instance of this name left unfinished is taken up as its platform is connected."""
+        links: dict[str, Link] = {}
         async with contextlib.AsyncExitStack() as stack:
-            for link in links:
-                stack.push_async_callback(link.channel.close)
             database = await stack.enter_async_context(Database.open(home.folder / f"{name}.db", SCHEMAS))
             computer, background = Computer(settings, home, database), Background()
+            stack.push_async_callback(
+                lambda: asyncio.gather(*(_close(k.channel) for k in links.values() if k.on))
+            )
             stack.push_async_callback(computer.close)
             stack.push_async_callback(background.close)
             chats = sessions.Sessions(database, settings)
-            channels = {link.channel.name: link.channel for link in links}
             spool = home.folder / f"{name}.outbox"
-            replies = outbox.Outbox(database, channels, chats, spool, computer.secrets, background)
-            questions = approvals.Approvals(database, replies, chats, settings)
-            by_name = {link.channel.name: link for link in links}
-            service = cls(Parts(home, database, computer, by_name, chats, replies, questions, background))
-            for part in (chats, replies, questions, service.runs, service._inbox):
+            replies = outbox.Outbox(database, links, chats, spool, computer.secrets, background)
+            questions = approvals.Approvals(database, replies, chats, settings, computer.secrets)
+            for part in (chats, replies, questions):
                 await part.restore()
-            yield service
+            yield cls(Parts(home, database, computer, links, chats, replies, questions, background))
 
-    async def serve(self) -> None:
+    async def connect(self, link: Link, channel: Channel) -> None:
+        """Serve a platform through this adapter, in place of any earlier one."""
+        parts, first = self.parts, link.name not in self.parts.links
+        await self.disconnect(link)
+        link.channel, link.on, link.connected, link.outage = channel, True, False, None
+        parts.links[link.name] = link
+        if first:
+            await self.runs.restore(link)
+            await self._inbox.restore(link.name)
+        await parts.outbox.take_up(link.name)
+        self._listening[link] = parts.background.start(self._listen(link))
+
+    async def disconnect(self, link: Link) -> None:
+        if listening := self._listening.pop(link, None):
+            link.on = False
+            listening.cancel()
+            await asyncio.wait([listening])  # two pollers of one token would disturb each other
+            await _close(link.channel)
+
+    async def stop_unwelcome(self, link: Link) -> None:
+        """End the work of those who are no longer on the whitelist."""
+
+        def unwelcome(job: jobs.Job) -> bool:
+            standing = link.access.standing(job.message)
+            return job.message.chat.channel == link.name and (
+                not standing or (standing == "guest" and not job.guest)
+            )
+
+        writes = self.parts.database.batch()
+        await self.runs.stop(writes, unwelcome)
+        await writes.commit_patiently()
+
+    async def serve(self, *duties: Coroutine[Any, Any, None]) -> None:
         """Until a signal comes, or a channel's user has left for good."""
-        parts, leave = self.parts, asyncio.Event()
+        parts = self.parts
         for number in (signal.SIGINT, signal.SIGTERM):
             with contextlib.suppress(NotImplementedError):  # Windows, where Ctrl+C cancels this task instead
-                asyncio.get_running_loop().add_signal_handler(number, leave.set)
-        listening = [
-            link.channel.listen(Reception(link, self._inbox, self._on_connected), MENU)
-            for link in parts.links.values()
-        ]
-        essential = [*listening, route_forever(parts, self._inbox, self.runs), self._keep_house()]
-        tasks = [*map(parts.background.start, essential), asyncio.create_task(leave.wait())]
+                asyncio.get_running_loop().add_signal_handler(number, self._leave.set)
+        essential = [route_forever(parts, self._inbox, self.runs), self._keep_house(), *duties]
+        tasks = [*map(parts.background.start, essential), asyncio.create_task(self._leave.wait())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
+            for task in (*tasks, *self._listening.values()):
                 task.cancel()
         for task in done:
             task.result()  # better to end, and be restarted, than to live on deaf
@@ -86,8 +126,25 @@ class Service:
             if self.runs.settled and not self.parts.outbox.busy:
                 return
 
+    async def _listen(self, link: Link) -> None:
+        reception = Reception(link, self._inbox, self._on_connected, self._on_logged_out)
+        while True:
+            try:
+                await link.channel.listen(reception, MENU)
+            except Exception as error:  # one platform's fault must not end the others
+                log.exception("%s failed", link.name)
+                reception.disconnected(_CRASHED.format(error=type(error).__name__))
+                await asyncio.sleep(_CRASH_PAUSE)
+            else:
+                return self._leave.set()
+
     def _on_connected(self, link: Link) -> None:
         self.parts.background.start(self._catch_up(link))
+
+    def _on_logged_out(self, link: Link) -> None:
+        from bot import relogin
+
+        self.parts.background.start(relogin.on_logged_out(self.parts))
 
     async def _catch_up(self, link: Link) -> None:
         connected_at = time.time()
@@ -95,7 +152,7 @@ class Service:
         first = not link.caught_up.is_set()
         link.caught_up.set()
         writes = self.parts.database.batch()
-        self.parts.approvals.repeat_pending(writes, link.channel.name, asked_before=connected_at)
+        self.parts.approvals.repeat_pending(writes, link.name, asked_before=connected_at)
         await writes.commit()
         if first:
             await self.parts.computer.models.prepare()
@@ -107,5 +164,13 @@ class Service:
             writes = self.parts.database.batch()
             self._inbox.prune(writes)
             self.parts.outbox.prune(writes)
+            notebook.prune(writes)
             await writes.commit_patiently()
             await asyncio.sleep(_HOUSEKEEPING_SECONDS)
+
+
+async def _close(channel: Channel) -> None:
+    try:
+        await asyncio.wait_for(channel.close(), _CLOSING_SECONDS)
+    except Exception as error:
+        log.warning("%s did not close cleanly: %r", channel.name, error)

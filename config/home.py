@@ -44,6 +44,13 @@ class Home:
         except OSError as error:
             raise PlainError(_UNUSABLE.format(folder=self.folder, cause=error.strerror)) from error
 
+    def is_claimed(self, instance: str) -> bool:
+        try:
+            with FileLock(self.folder / f"{instance}.lock").acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
     @contextmanager
     def claim(self, instance: str) -> Iterator[None]:
         """Be the only `instance` on this folder. The system frees the lock if the process dies."""

@@ -11,6 +11,9 @@ class Secrets:
     def __init__(self, values: Iterable[str] = ()) -> None:
         self._values = sorted({v for v in values if len(v) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
+    def learn(self, other: "Secrets") -> None:
+        self._values = sorted({*self._values, *other._values}, key=len, reverse=True)
+
     def mask(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)

@@ -1,9 +1,19 @@
 """The settings, with their types and defaults."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails
 
 from config.secrets import Secrets
 from config.setting_values import (
@@ -106,6 +116,15 @@ class TelegramSettings(PlatformSettings):
     allowed_chats: TelegramIds = ()
     api_url: WebAddress = TELEGRAM_API_URL
     poll_seconds: int = Field(default=20, ge=1, le=50)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _token_unless_off(cls, values: object, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        table = handler(values)
+        if table.enabled and not table.token:
+            problem = InitErrorDetails(type="missing", loc=("token",), input=None)
+            raise ValidationError.from_exception_data(cls.__name__, [problem])
+        return table
 
     @field_validator("allowed_users")
     @classmethod

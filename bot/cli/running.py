@@ -1,23 +1,42 @@
 """The commands that set the bot up and run it. `@commands.command()` adds one."""
 
 import asyncio
+import contextlib
 import os
 import sys
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from bot.cli.options import ConfigFile, load
+from bot.setup.console import tell
 from config.home import Home
-from config.settings import Settings
-from config.settings_file import load_settings
+from config.language import Phrase, PlainError
+from config.settings import PLATFORMS, PlatformSettings, Settings
+from config.settings_file import load_settings, update_settings
 
 commands = typer.Typer()
+
+_NOT_BOUND = Phrase("{platform} is not bound.", "{platform} 没有绑定。")
+_TAKEN_UP = Phrase(
+    "The running service takes {platform} up by itself.", "正在运行的服务会自动连接 {platform}。"
+)
+_START_IT = Phrase(
+    "Run `homehand` to serve now, or `homehand service install` to serve always.",
+    "运行 `homehand` 立即启动，或运行 `homehand service install` 让它常驻。",
+)
+_UNBOUND = Phrase(
+    "{platform} is unbound and its credentials are deleted. A running service leaves it within seconds.",
+    "已解绑 {platform} 并删除其凭据。正在运行的服务会在几秒内断开它。",
+)
 
 
 class Platform(StrEnum):
     TELEGRAM = "telegram"
+    FEISHU = "feishu"
+    WECHAT = "wechat"
 
 
 def start(
@@ -40,10 +59,8 @@ def start(
             from bot.setup.wizard import run_wizard
 
             settings = run_wizard(home)
-        if settings.telegram and settings.telegram.enabled:
-            _serve(
-                home, settings, pair=not (settings.telegram.allowed_users or settings.telegram.allowed_chats)
-            )
+        if on := {name: table for name, table in settings.platforms().items() if table.on}:
+            _serve(home, settings, pair=[name for name, table in on.items() if not _has_whitelist(table)])
         else:
             _chat(home, settings)
 
@@ -51,7 +68,7 @@ def start(
 @commands.command()
 def serve(context: typer.Context, config: ConfigFile = None) -> None:
     """Serve the chat platforms in the settings. Asks nothing."""
-    _serve(*load(context, config), pair=False)
+    _serve(*load(context, config))
 
 
 @commands.command()
@@ -62,7 +79,7 @@ def chat(context: typer.Context, config: ConfigFile = None) -> None:
 
 @commands.command()
 def setup(context: typer.Context, config: ConfigFile = None) -> None:
-    """Choose or change the model and the bot token."""
+    """Choose or change the model and the chat platforms."""
     from bot.setup.wizard import run_wizard
 
     run_wizard(Home.find(config or context.obj))
@@ -70,16 +87,49 @@ def setup(context: typer.Context, config: ConfigFile = None) -> None:
 
 @commands.command()
 def bind(context: typer.Context, platform: Platform, config: ConfigFile = None) -> None:
-    """Show a QR code whose scan adds an owner, and serve."""
+    """Connect a chat platform, and add its owner, by a QR code."""
+    from bot.setup.binding import get_credentials
+
     home, settings = load(context, config)
-    if not getattr(settings, platform.value):
-        from bot.setup.wizard import run_wizard
+    name, known = platform.value, settings.platforms().get(platform.value)
+    home.create()
+    # A Telegram token says nothing of who the owner is, so there a code is all that is needed.
+    if platform is Platform.TELEGRAM and known and known.secret:
+        update_settings(home.settings_file, {name: {"enabled": None}})
+    else:
+        with contextlib.suppress(EOFError):
+            get_credentials(home, name)
+    settings = load_settings(home.settings_file)
+    if not (table := settings.platforms().get(name)) or not table.on:
+        raise PlainError(_NOT_BOUND.format(platform=PLATFORMS[name]))
+    serving = home.is_claimed("service")
+    if platform is not Platform.TELEGRAM and _has_whitelist(table):
+        tell(_TAKEN_UP.format(platform=PLATFORMS[name]) if serving else _START_IT)
+    elif serving:
+        from bot.setup.owner import offer_pairing
 
-        settings = run_wizard(home, models=False)
-    _serve(home, settings, pair=True)
+        raise typer.Exit(0 if asyncio.run(offer_pairing(home, settings, name)) else 1)
+    else:
+        _serve(home, settings, pair=[name])
 
 
-def _serve(home: Home, settings: Settings, *, pair: bool) -> None:
+@commands.command()
+def unbind(context: typer.Context, platform: Platform, config: ConfigFile = None) -> None:
+    """Stop serving a chat platform, and delete its credentials."""
+    from bot.setup.binding import delete_credentials
+
+    home, settings = load(context, config)
+    if not (table := settings.platforms().get(platform.value)) or not table.secret:
+        return tell(_NOT_BOUND.format(platform=PLATFORMS[platform.value]))
+    asyncio.run(delete_credentials(home, platform.value, table))
+    return tell(_UNBOUND.format(platform=PLATFORMS[platform.value]))
+
+
+def _has_whitelist(table: PlatformSettings) -> bool:
+    return bool(table.allowed_users or table.allowed_chats)
+
+
+def _serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:
     from bot import modes
 
     asyncio.run(modes.serve(home, settings, pair=pair))

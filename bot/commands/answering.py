@@ -54,7 +54,9 @@ def _choose(turn: Turn, named: str, verb: str) -> Approval | None:
 def _has_seen(turn: Turn, record: Approval) -> bool:
     """A second /allow, sent before the next question existed, does not answer that question."""
     written_by = min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)
-    return record.chat == turn.message.chat and record.asked_at <= written_by
+    links = turn.parts.links
+    fallback = link.fallback(links) if (link := links.get(record.chat.channel)) else None
+    return turn.message.chat in (record.chat, fallback) and record.asked_at <= written_by
 
 
 def _which(turn: Turn, records: list[Approval], verb: str) -> Outgoing:

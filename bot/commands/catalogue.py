@@ -89,10 +89,11 @@ _COMMANDS = {
     "new": _Entry(Phrase("Start a fresh session", "开始新会话"), control.new, guests=False),
     "status": _Entry(Phrase("What is going on", "查看当前状态"), status.status, guests=False),
     "help": _Entry(Phrase("List the commands", "列出命令"), _help),
+    "more": _Entry(Phrase("Get held messages", "接收暂存的消息"), status.more),
     "start": _Entry(Phrase("Say hello", "打个招呼"), _start),
 }
 
-MENU = {name: entry.about for name, entry in _COMMANDS.items() if name != "start"}
+MENU = {name: entry.about for name, entry in _COMMANDS.items() if name not in ("start", "more")}
 _OTHER_WORDS = {
     "cancel": "stop",
     "abort": "stop",

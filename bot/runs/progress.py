@@ -1,4 +1,7 @@
-"""A run's progress: one message and one picture, each edited in place."""
+"""A run's progress: one message and one picture, each edited in place.
+
+Where messages are rationed and cannot be edited, the same two are sent anew, ever more rarely.
+"""
 
 import asyncio
 import time
@@ -20,15 +23,14 @@ FAILED = Phrase("⚠️ Not finished", "⚠️ 未完成")
 HALTED = Phrase("⚠️ Halted · /resume goes on from here", "⚠️ 已中止 · /resume 可从这里继续")
 STOPPED = Phrase("⏹ Stopped", "⏹ 已停止")
 
-_STEP = Phrase(" · step {step}", " · 第 {step} 步")
+_STEP = Phrase("{state} · step {step}", "{state} · 第 {step} 步")
 _PICTURE = Phrase("Step {step}", "第 {step} 步")
+_HOW_TO_STOP = Phrase("/stop ends it · /screen shows it", "/stop 停止 · /screen 查看屏幕")
 _STOP, _PAUSE, _RESUME = Phrase("⏹ Stop", "⏹ 停止"), Phrase("⏸ Pause", "⏸ 暂停"), Phrase("▶️ Resume", "▶️ 继续")
 
 _QUIET_SECONDS = 1.0  # work that is over by then gets its answer and nothing else
-_EDIT_SECONDS, _GROUP_EDIT_SECONDS = (
-    1.5,
-    5.0,
-)  # Telegram allows one message a second, and 20 a minute in groups
+_GROUP_EDIT_SECONDS = 5.0  # Telegram allows 20 messages a minute in a group
+_FIRST_RATIONED_GAP, _LONGEST_RATIONED_GAP = 15.0, 600.0
 _LINES = 6
 
 
@@ -37,19 +39,33 @@ class Progress:
         self._parts = parts
         self._job = job
         self._chat = job.message.chat
-        self._edits = parts.links[self._chat.channel].channel.abilities.edits
-        self._slot = f"progress:{job.id}"
+        self._abilities = parts.links[self._chat.channel].channel.abilities
+        self._edits = self._abilities.edits
+        self._rationed = self._abilities.quota is not None
+        self._slot, self._picture_slot = f"progress:{job.id}", f"picture:{job.id}"
+        self._started_at = time.monotonic()
         self.state = WORKING
         self.step = 0
         self._task = ""
         self._lines: deque[str] = deque(maxlen=_LINES)
         self._shown: Outgoing | None = None
-        self._next_edit = time.monotonic() + _QUIET_SECONDS
+        self._next_edit = self._after(_QUIET_SECONDS)
         self._editor: asyncio.Task[None] | None = None
         self._picture: tuple[int, bytes] | None = None  # the newest one not sent yet
-        self._next_picture = 0.0
+        self._next_picture = self._after(0) if self._rationed else 0.0
         self._photographer: asyncio.Task[None] | None = None
         self._closed = False
+
+    def _after(self, seconds: float) -> float:
+        """When the next message is due. Rationed ones come at about 15 s, 1 min, 4 min and so on."""
+        now = time.monotonic()
+        if self._rationed:
+            seconds = min(max(3 * (now - self._started_at), _FIRST_RATIONED_GAP), _LONGEST_RATIONED_GAP)
+        return now + seconds
+
+    def heading(self, state: Phrase | None = None) -> Phrase:
+        state = state or (PAUSED if self._job.paused else self.state)
+        return _STEP.format(state=state, step=self.step) if self.step else state
 
     async def begin(self, state: Phrase, task: str = "") -> None:
         """Desktop work is shown at once."""
@@ -68,7 +84,7 @@ class Progress:
 
     async def note(self, line: str) -> None:
         self._lines.append(line)
-        if not self._edits:
+        if not self._edits and not self._rationed:
             writes = self._parts.database.batch()
             self._parts.outbox.add(writes, self._chat, f"· {line}")
             await writes.commit()
@@ -77,7 +93,7 @@ class Progress:
 
     def picture(self, step: int, screenshot: bytes, changed: bool) -> None:
         self.step = step
-        if self._edits and (changed or not self._next_picture):
+        if (self._edits or self._rationed) and (changed or not self._next_picture):
             self._picture = (step, screenshot)
             self._photographer = self._photographer or self._parts.background.start(self._send_pictures())
 
@@ -94,28 +110,33 @@ class Progress:
         self._closed = True
         if self._shown or maybe_shown:
             self._parts.outbox.add(writes, self._chat, self._render(outcome), self._slot, mode="amend")
+        if self._rationed and (self.step or maybe_shown):  # a picture that is still held is now out of date
+            self._parts.outbox.add(writes, self._chat, Outgoing(), self._picture_slot, mode="amend")
 
     async def _edit_soon(self) -> None:
         await asyncio.sleep(self._next_edit - time.monotonic())
         self._editor = None
+        if self._rationed and self.state is WAITING:
+            return  # the question must stay the last word
         writes = self._parts.database.batch()
         self._show(writes)
         await writes.commit()
 
     def _show(self, writes: Batch) -> None:
-        message = self._render(PAUSED if self._job.paused else self.state)
+        message = self._render()
         if message != self._shown and not self._closed:
             self._shown = message
-            self._next_edit = time.monotonic() + (
-                _EDIT_SECONDS if self._chat.private else _GROUP_EDIT_SECONDS
-            )
+            gap = max(self._abilities.edit_seconds, 0 if self._chat.private else _GROUP_EDIT_SECONDS)
+            self._next_edit = self._after(gap)
             self._parts.outbox.add(writes, self._chat, message, self._slot, mode="show")
 
-    def _render(self, state: Phrase) -> Outgoing:
+    def _render(self, state: Phrase | None = None) -> Outgoing:
         language = self._parts.sessions.language(self._chat)
-        heading = state[language] + (_STEP.format(step=self.step)[language] if self.step else "")
+        heading = self.heading(state)[language]
         body = f"\n{one_line(self._task, 200)}" if self._task else ""
         body += "".join(["\n", *(f"\n{line}" for line in self._lines)]) if self._lines else ""
+        if self._rationed:
+            body += f"\n\n{_HOW_TO_STOP[language]}"
         pause, verb = (_RESUME, "resume") if self._job.paused else (_PAUSE, "pause")
         buttons = (
             Button(label=_STOP[language], command=f"/stop {self._job.id}"),
@@ -131,14 +152,20 @@ class Progress:
             while self._picture:
                 await asyncio.sleep(self._next_picture - time.monotonic())
                 (step, screenshot), self._picture = self._picture, None
-                self._next_picture = time.monotonic() + parts.computer.settings.desktop.screenshot_seconds
-                caption = _PICTURE.format(step=step)[parts.sessions.language(self._chat)]
+                if self._rationed and self.state is WAITING:
+                    continue
+                wanted = parts.computer.settings.desktop.screenshot_seconds
+                self._next_picture = self._after(max(wanted, self._abilities.picture_seconds))
+                # A caption would cost a rationed message of its own.
+                caption = (
+                    "" if self._rationed else _PICTURE.format(step=step)[parts.sessions.language(self._chat)]
+                )
                 message = await parts.outbox.with_media(
                     "screen.jpg", screenshot, picture=True, caption=caption
                 )
                 writes = parts.database.batch()
                 quiet = message.model_copy(update={"silent": True})
-                parts.outbox.add(writes, self._chat, quiet, f"picture:{self._job.id}", mode="show")
+                parts.outbox.add(writes, self._chat, quiet, self._picture_slot, mode="show")
                 await writes.commit()
         finally:
             if self._photographer is asyncio.current_task():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from agent.processes import end_processes
+from bot.link import Link
 from bot.parts import Parts
 from bot.runs import progress
 from bot.runs.jobs import Job, load_jobs
@@ -30,14 +31,14 @@ class Runs:
         self.waiting = Waiting(lambda session: leader.job if (leader := self.leader(session)) else None)
         self.halted: dict[str, Job] = {}  # the one of each chat that /resume takes up
         self._afterwards: set[asyncio.Task[None]] = set()
+        parts.outbox.is_working = lambda chat: any(runner.job.message.chat == chat for runner in self.active)
 
-    async def restore(self) -> None:
+    async def restore(self, link: Link) -> None:
+        """The jobs of a platform that is off are kept until it is on again."""
         writes = self._parts.database.batch()
-        jobs = await load_jobs(self._parts.database)
+        jobs = [job for job in await load_jobs(self._parts.database) if job.message.chat.channel == link.name]
         # A talk that was under way leads its session, whatever else waits there.
         for job in sorted(jobs, key=lambda job: (not job.on_desktop, not job.started)):
-            if not (link := self._parts.links.get(job.message.chat.channel)):
-                continue  # kept until its platform is on again
             if not (standing := link.access.standing(job.message)):
                 forget(self._parts, writes, job)
                 continue
@@ -116,7 +117,10 @@ class Runs:
             other = runner.job
             # A /type must not overtake the /click before it, nor a queued task the one that had the desktop.
             by_hand_here = other.kind == job.kind == "hand" and other.message.chat == job.message.chat
-            if by_hand_here or (other.on_desktop and job.kind != "hand"):
+            # A task whose platform is down cannot go on, and must not hold up those of other platforms.
+            channel = other.message.chat.channel
+            able = channel == job.message.chat.channel or self._parts.links[channel].caught_up.is_set()
+            if by_hand_here or (other.on_desktop and able and job.kind != "hand"):
                 return runner
         return None
 

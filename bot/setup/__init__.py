@@ -1,1 +1,1 @@
-"""The first run: a model, a bot token, and an owner."""
+"""The first run: a model, chat platforms, and an owner."""

@@ -19,7 +19,7 @@ def adapter(standin, **settings):
 
 @pytest.mark.parametrize("habit", ["proper", "zero", "none"])
 async def test_parallel_calls_and_their_signatures_survive_each_streaming_habit(habit):
-    signature = {"extra_content": {"google": {"thought_signature": "abc"}}}
+    signature = {"extra_content": {"google": {"thought_signature": "signed"}}}
     async with ModelStandin(parallel_index=habit) as standin:
         standin.script(
             Reply(calls=(ToolCall("look", {"at": "一"}, signature), ToolCall("look", {"at": "2"}))), "ok"
@@ -29,7 +29,7 @@ async def test_parallel_calls_and_their_signatures_survive_each_streaming_habit(
         assert [call.arguments for call in reply.calls] == ['{"at": "一"}', '{"at": "2"}']
         results = [ToolResult(call_id=call.id, text="seen") for call in reply.calls]
         assert (await model.complete("p", [*ASK, reply, *results], TOOLS)).text == "ok"
-        assert "abc" not in str(encode([reply], origin="another model", images=True, fill_reasoning=False))
+        assert "signed" not in str(encode([reply], origin="another model", images=True, fill_reasoning=False))
 
 
 @pytest.mark.parametrize("provider", ["openai", "openai-compatible"])

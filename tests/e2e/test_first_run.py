@@ -11,7 +11,7 @@ from tests.e2e.homehand import until
 from tests.standins.model import ModelStandin, call
 from tests.standins.proxy import HttpProxy
 
-OTHER_PROVIDER = "12"
+OTHER_PROVIDER, TELEGRAM = "12", "1"
 
 
 def scan(output, folder):
@@ -34,7 +34,7 @@ async def test_from_nothing_to_an_owner_by_one_scan(bot, telegram, model, tmp_pa
     answers = [
         *("99", OTHER_PROVIDER, model.url, "sk-wrong-key", model.name, "n"),
         *(OTHER_PROVIDER, model.url, model.key, ""),
-        *("BotFather", "123:wrong", f"  {telegram.token} "),
+        *(TELEGRAM, "BotFather", "123:wrong", f"  {telegram.token} ", ""),
     ]
     await bot.launch()
     bot.process.stdin.write("".join(f"{answer}\n" for answer in answers).encode())
@@ -70,7 +70,7 @@ async def test_setup_offers_a_vision_model_and_a_proxy_when_they_are_needed(bot,
     ):
         vision.policy = "OK"
         answers = [OTHER_PROVIDER, model.url, model.key, "", OTHER_PROVIDER, vision.url, vision.key, ""]
-        answers += [telegram.token, f"127.0.0.1:{proxy.port}"]
+        answers += [TELEGRAM, telegram.token, f"127.0.0.1:{proxy.port}"]
         code, output, _ = await bot.run("setup", typed="\n".join(answers) + "\n")
     assert code == 0, output
     settings = stored(bot)

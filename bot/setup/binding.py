@@ -1,0 +1,32 @@
+"""Giving a platform its credentials, and taking them away."""
+
+from channels import notebook
+from config.database import Database
+from config.home import Home
+from config.settings import PlatformSettings
+from config.settings_file import update_settings
+
+
+def get_credentials(home: Home, name: str) -> None:
+    if name == "telegram":
+        from bot.setup.telegram import bind_telegram
+
+        bind_telegram(home)
+    elif name == "feishu":
+        from bot.setup.feishu import bind_feishu
+
+        bind_feishu(home)
+    else:
+        from bot.setup.wechat import bind_wechat
+
+        bind_wechat(home)
+
+
+async def delete_credentials(home: Home, name: str, table: PlatformSettings) -> None:
+    """The whitelist and addresses stay, for the next `bind`. A running service sees the change by itself."""
+    update_settings(home.settings_file, {name: dict.fromkeys(table.CREDENTIALS) | {"enabled": False}})
+    if (path := home.folder / "service.db").exists():
+        async with Database.open(path, [notebook.SCHEMA]) as database:
+            writes = database.batch()
+            notebook.Notebook(database, name).clear(writes)
+            await writes.commit()

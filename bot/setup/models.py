@@ -1,0 +1,115 @@
+"""Asking for a model, and testing it."""
+
+import asyncio
+import io
+
+from PIL import Image
+
+from agent.messages import User
+from agent.models.protocol import RequestRefused
+from agent.models.team import open_model
+from bot.setup.checking import FAILED, TESTING, Values, checked
+from bot.setup.console import ask, choose, confirm, tell
+from config.home import Home
+from config.language import Phrase, PlainError
+from config.presets import PRESETS, Preset
+from config.settings import ModelSettings
+from config.settings_file import load_settings, update_settings
+
+_OTHER = Preset("Other (OpenAI-compatible)", "", needs_key=False)
+_LISTED_MODELS = 30
+
+_MODEL = Phrase("\nWhich model should Homehand think with?", "\nHomehand 使用哪个模型？")
+_VISION = Phrase(
+    "\nThat model takes no pictures, and desktop tasks need one that does. Add a vision model?",
+    "\n这个模型不能看图，而桌面任务需要能看图的模型。要添加视觉模型吗？",
+)
+_NONE = Phrase("None for now", "暂不设置")
+_KEEP = Phrase("Keep {name}", "保留 {name}")
+_BASE_URL = Phrase("Base URL", "接口地址（Base URL）")
+_KEY = Phrase("API key, or env:NAME (not shown)", "API 密钥，或 env:变量名（不会显示）")
+_OPTIONAL_KEY = Phrase("API key, if it needs one (not shown)", "API 密钥，不需要可留空（不会显示）")
+_OFFERED = Phrase("The provider lists: {names}", "服务商提供的模型：{names}")
+_NAME = Phrase("Model name", "模型名称")
+_MODEL_WORKS = Phrase("✓ The model answers.", "✓ 模型可以正常回答。")
+_SAVE_ANYWAY = Phrase("Save it all the same? (y/n)", "仍然保存吗？(y/n)")
+
+
+def set_up_models(home: Home) -> None:
+    model = _set_up_model(home, "model", _MODEL)
+    if model and not model.images:
+        _set_up_model(home, "vision", _VISION)
+
+
+def _set_up_model(home: Home, table: str, heading: Phrase) -> ModelSettings | None:
+    settings = load_settings(home.settings_file)
+    while preset := _choose_preset(heading, getattr(settings, table)):
+        try:
+            values = _ask_for_model(preset, settings.proxy)
+            model = checked(ModelSettings, values)
+        except PlainError as error:
+            tell(FAILED.format(cause=error.phrase))
+            continue
+        tell(TESTING)
+        try:
+            values["images"] = asyncio.run(_takes_pictures(model, settings.proxy))
+            tell(_MODEL_WORKS)
+        except PlainError as error:
+            tell(FAILED.format(cause=error.phrase))
+            if not confirm(_SAVE_ANYWAY, default=False):
+                continue
+        update_settings(home.settings_file, {table: values})
+        return checked(ModelSettings, values)
+    return None
+
+
+def _choose_preset(heading: Phrase, current: ModelSettings | None) -> Preset | None:
+    presets = (*PRESETS, _OTHER)
+    nothing = _KEEP.format(name=current.name) if current else _NONE
+    number = choose(heading, [nothing, *(Phrase(preset.label, preset.label) for preset in presets)])
+    return presets[number - 1] if number else None
+
+
+def _ask_for_model(preset: Preset, proxy: str | None) -> Values:
+    values: Values = {
+        "provider": preset.provider,
+        # A server of one's own may be anywhere; a provider's address is known.
+        "base_url": preset.base_url if preset.needs_key else ask(_BASE_URL, preset.base_url),
+        "api_key": ask(_KEY if preset.needs_key else _OPTIONAL_KEY, hidden=True),
+    }
+    names = asyncio.run(_listed_names(checked(ModelSettings, values | {"name": "unknown"}), proxy))
+    if names:
+        tell(
+            _OFFERED.format(
+                names=", ".join(names[:_LISTED_MODELS]) + (", …" if names[_LISTED_MODELS:] else "")
+            )
+        )
+    return values | {
+        "name": ask(_NAME, names[0] if len(names) == 1 else ""),
+        "coordinates": preset.coordinates,
+    }
+
+
+async def _listed_names(table: ModelSettings, proxy: str | None) -> list[str]:
+    model = open_model(table, proxy)
+    try:
+        return await model.names()
+    finally:
+        await model.close()
+
+
+async def _takes_pictures(table: ModelSettings, proxy: str | None) -> bool:
+    """Raises ModelError if it does not answer at all."""
+    model, picture = open_model(table, proxy), io.BytesIO()
+    Image.new("RGB", (64, 64), "white").save(picture, "JPEG")
+    try:
+        await model.complete("Answer in one word.", [User(text="Say OK.")], ())
+        try:
+            await model.complete(
+                "Answer in one word.", [User(text="Say OK.", pictures=(picture.getvalue(),))], ()
+            )
+        except RequestRefused:
+            return False
+        return True
+    finally:
+        await model.close()

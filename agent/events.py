@@ -13,6 +13,18 @@ class Thought:
 
 
 @dataclass(frozen=True)
+class Writing:
+    """More of the text that the model is writing. It may turn out to be the answer, or a thought."""
+
+    delta: str
+
+
+@dataclass(frozen=True)
+class WritingBroke:
+    """What was written so far is void, and the model will start again."""
+
+
+@dataclass(frozen=True)
 class Acting:
     title: Phrase
     detail: str
@@ -56,6 +68,24 @@ class Shared:
 
 
 @dataclass(frozen=True)
+class SendingParts:
+    """A file too large for one message follows in parts."""
+
+    name: str  # safe in a command without quotes
+    size: int
+    count: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class SharedPart:
+    """Reporting one returns only when it has been sent, so a stopped run leaves no queue of them."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class MayHaveHappened:
     """An effect was in flight when the process died."""
 
@@ -65,6 +95,8 @@ class MayHaveHappened:
 
 Event = (
     Thought
+    | Writing
+    | WritingBroke
     | Acting
     | DesktopQueued
     | DesktopStarted
@@ -72,5 +104,7 @@ Event = (
     | DesktopEnded
     | CornerHit
     | Shared
+    | SendingParts
+    | SharedPart
     | MayHaveHappened
 )

@@ -72,7 +72,9 @@ async def _think(role: Role, transcript: Transcript, context: Context, step: int
     for message in await run.host.steering():
         transcript.add(run.writes, message)
         run.steered.append(message.text)
-    reply = await role.model.complete(role.prompt, window(transcript.messages), [*map(spec_of, role.tools)])
+    reader = run.host.report if run.streams and not role.must_call else None
+    tools = [*map(spec_of, role.tools)]
+    reply = await role.model.complete(role.prompt, window(transcript.messages), tools, reader)
     transcript.add(run.writes, reply)
     if reply.text and reply.calls:
         await run.host.report(Thought(reply.text))

@@ -45,6 +45,7 @@ class Run:
     # Everything that the run stores is gathered here, so its records on disk always agree with each other.
     writes: Batch
     max_upload: int
+    streams: bool = False  # the host wants the answer as it is written
     guest: bool = False
     stale: bool = False  # asked for long ago, and not confirmed since
     refused: bool = False  # the owner has rejected one of its steps

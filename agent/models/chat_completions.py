@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from agent.events import Writing, WritingBroke
 from agent.messages import Assistant, Message
 from agent.models import failures
 from agent.models.chat_wire import Json, ReplyBuilder, encode
-from agent.models.protocol import ModelError, ToolSpec
+from agent.models.protocol import ModelError, Reader, ToolSpec
 from config.settings import ModelSettings
 
 if TYPE_CHECKING:
@@ -51,16 +52,22 @@ class ChatCompletionsModel:
         return [str(entry["id"]) for entry in entries or [] if isinstance(entry, dict) and "id" in entry]
 
     async def complete(
-        self, prompt: str, messages: Sequence[Message], tools: Sequence[ToolSpec]
+        self,
+        prompt: str,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        reader: Reader | None = None,
     ) -> Assistant:
         pauses = list(_RETRY_PAUSES)
         while True:
             try:
-                if reply := await self._attempt(self._request(prompt, messages, tools)):
+                if reply := await self._attempt(self._request(prompt, messages, tools), reader):
                     return reply
             except failures.Passing as failure:
                 if not pauses or (failure.retry_after or 0) > _LONGEST_RETRY_PAUSE:
                     raise
+                if reader:
+                    await reader(WritingBroke())
                 await asyncio.sleep(max(pauses.pop(0), failure.retry_after or 0))
 
     async def close(self) -> None:
@@ -91,7 +98,7 @@ class ChatCompletionsModel:
             request["reasoning_effort"] = "none"
         return request
 
-    async def _attempt(self, request: Json) -> Assistant | None:
+    async def _attempt(self, request: Json, reader: Reader | None) -> Assistant | None:
         """None if the refusal taught us something, and the request should be made anew."""
         client = await self._client()
         import openai
@@ -99,7 +106,7 @@ class ChatCompletionsModel:
         seconds = self.settings.timeout_seconds
         try:
             async with asyncio.timeout(seconds * _WHOLE_REPLY_FACTOR):
-                return await self._exchange(client, request)
+                return await self._exchange(client, request, reader)
         except TimeoutError:
             raise ModelError(failures.TIMEOUT.format(seconds=seconds * _WHOLE_REPLY_FACTOR)) from None
         except openai.APITimeoutError:
@@ -119,7 +126,7 @@ class ChatCompletionsModel:
             log.exception("The model's reply was not in the Chat Completions format")
             raise ModelError(failures.NOT_A_MODEL.format(host=self._host)) from None
 
-    async def _exchange(self, client: AsyncOpenAI, request: Json) -> Assistant:
+    async def _exchange(self, client: AsyncOpenAI, request: Json, reader: Reader | None) -> Assistant:
         from openai import AsyncStream
 
         # Raw JSON both ways: the typed method walks and copies the whole history on each call.
@@ -137,6 +144,8 @@ class ChatCompletionsModel:
                 return builder.reply(self._origin)
             async for chunk in stream:
                 builder.add(chunk if isinstance(chunk, dict) else {})
+                if reader and (delta := builder.take_text()):
+                    await reader(Writing(delta))
                 if builder.finish_reason == "length":
                     break
         if builder.finish_reason in (None, "error"):

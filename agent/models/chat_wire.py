@@ -14,7 +14,8 @@ Json = dict[str, Any]
 
 MAX_REPLY_CHARACTERS = 1_000_000
 _NO_PICTURES = "\n[A picture was left out: this model is given text only.]"
-_THOUGHTS = re.compile(r"\A\s*<(think|thought)>.*?(</\1>|\Z)", re.DOTALL)
+_THOUGHT_TAGS = ("think", "thought")
+_THOUGHTS = re.compile(rf"\A\s*<({'|'.join(_THOUGHT_TAGS)})>.*?(</\1>|\Z)", re.DOTALL)
 
 
 def encode(messages: Sequence[Message], *, origin: str, images: bool, fill_reasoning: bool) -> list[Json]:
@@ -91,6 +92,7 @@ class ReplyBuilder:
     def __init__(self) -> None:
         self.finish_reason: str | None = None
         self._text = ""
+        self._taken: int | None = None  # how much of it; None while it may be a thought in tags
         self._calls: list[_CallSoFar] = []
         self._extra: Json = {}
 
@@ -109,6 +111,16 @@ class ReplyBuilder:
             self.finish_reason = choice.get("finish_reason") or self.finish_reason
         if len(self._text) + sum(len(call.arguments) for call in self._calls) > MAX_REPLY_CHARACTERS:
             self.finish_reason = "length"
+
+    def take_text(self) -> str:
+        """The text that is new since the last call, less what `reply` would leave out."""
+        if self._taken is None:
+            self._taken = _past_thoughts(self._text)
+        if self._taken is None:
+            return ""
+        half_emoji = "\ud800" <= self._text[-1:] <= "\udbff"
+        start, self._taken = self._taken, len(self._text) - half_emoji
+        return _whole(self._text[start : self._taken])
 
     def _add_to_call(self, fragment: Json) -> None:
         # Parallel calls come with their own index, all at index 0 with their own ids, or with neither.
@@ -142,6 +154,18 @@ class ReplyBuilder:
             extra={key: _whole(v) if isinstance(v, str) else v for key, v in self._extra.items()},
             origin=origin,
         )
+
+
+def _past_thoughts(text: str) -> int | None:
+    """Where the words for the reader begin, or None if that cannot be told yet."""
+    start = text.lstrip()
+    for tag in _THOUGHT_TAGS:
+        if f"<{tag}>".startswith(start):
+            return None
+        if start.startswith(f"<{tag}>"):
+            end = text.find(f"</{tag}>")
+            return None if end < 0 else end + len(f"</{tag}>")
+    return 0
 
 
 def _whole(text: str) -> str:

@@ -1,12 +1,16 @@
 """What the loop needs from a model."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from agent.events import Writing, WritingBroke
 from agent.messages import Assistant, Message
 from config.language import PlainError
 from config.settings import ModelSettings
+
+# Follows a reply's text as it is written.
+Reader = Callable[[Writing | WritingBroke], Awaitable[None]]
 
 
 class ModelError(PlainError):
@@ -31,7 +35,11 @@ class Model(Protocol):
         """Load what the first call would otherwise wait for. Sends nothing."""
 
     async def complete(
-        self, prompt: str, messages: Sequence[Message], tools: Sequence[ToolSpec]
+        self,
+        prompt: str,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        reader: Reader | None = None,
     ) -> Assistant: ...
 
     async def close(self) -> None: ...

@@ -27,12 +27,16 @@ USAGE = {
     ),
     "open": Phrase("/open APP, URL or PATH", "/open 应用、网址或路径"),
     "sh": Phrase("/sh COMMAND, such as /sh df -h", "/sh 命令，例如 /sh df -h"),
-    "get": Phrase("/get PATH, such as /get ~/notes.txt", "/get 路径，例如 /get ~/notes.txt"),
+    "get": Phrase(
+        "/get PATH [parts], such as /get ~/notes.txt; parts is for a file too large for one message",
+        "/get 路径 [parts]，例如 /get ~/notes.txt；文件太大时加 parts 分卷发送",
+    ),
 }
 HOW_TO = Phrase("Use it like this: {usage}", "用法：{usage}")
 
 _CLICK = re.compile(r"\(?(\d{1,6})[\s,，x×]+(\d{1,6})\)?(?:\s+(left|right|middle|double))?\.?")
 _SCROLL = re.compile(r"(up|down|left|right)?\s*(\d{1,3})?\.?")
+_IN_PARTS = re.compile(r"(?<=\s)(parts|分卷)[.。]?\Z", re.IGNORECASE)
 _DIRECTIONS = {"上": "up", "下": "down", "左": "left", "右": "right"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`"}
 
@@ -66,7 +70,8 @@ def _build(name: str, argument: str) -> Step | None:
         case "sh":
             return Shell(command=words)
         case "get":
-            return SendFile(path=_unquoted(words), as_photo=False)
+            path, in_parts = _IN_PARTS.subn("", words)
+            return SendFile(path=_unquoted(path.rstrip()), as_photo=False, in_parts=bool(in_parts))
     return None
 
 

@@ -4,8 +4,10 @@ from bot.commands.by_hand import HOW_TO, step_for
 from bot.commands.parsing import Command
 from bot.commands.turn import Turn
 from bot.display import one_line
+from bot.runs.acknowledging import acknowledge
+from bot.runs.hearing import start_hearing
 from bot.runs.jobs import Job, Kind
-from bot.runs.waiting import may_steer
+from bot.runs.voice_notes import NO_WORDS, echo, speech_in
 from config.language import Phrase, PlainError
 
 MAX_JOBS_IN_A_CHAT = 200
@@ -15,16 +17,6 @@ _TOO_MANY = Phrase(
     f"未接收：这里已有 {MAX_JOBS_IN_A_CHAT} 条消息在等待。/stop 可以清空。",
 )
 _SOLO_USAGE = Phrase("/solo TASK, such as /solo open the calculator", "/solo 任务，例如 /solo 打开计算器")
-_TAKEN = Phrase("👌 Got it. I'll take that in at my next step.", "👌 收到，下一步就会考虑。")
-_TAKEN_WHILE_PAUSED = Phrase(
-    "👌 Got it. The task is paused: /resume goes on with that in mind.",
-    "👌 收到。任务已暂停，/resume 后会考虑。",
-)
-_AFTER_THIS = Phrase("👌 Got it. I'll get to it after the current task.", "👌 收到，当前任务结束后处理。")
-_NOT_AN_ANSWER = Phrase(
-    "I've kept your message, but it is not an approval. This step is still pending:",
-    "你的消息已记下，但它不算批准。这一步仍在等待答复：",
-)
 _STOPPED = Phrase("Stopped.", "已停止。")
 _STOPPED_SEVERAL = Phrase(
     "Stopped {count} tasks and waiting messages.", "已停止 {count} 个任务和等待中的消息。"
@@ -49,25 +41,21 @@ _NEW_WHILE_BUSY = Phrase(
 
 
 def talk(turn: Turn) -> None:
-    """Plain text starts a run, or steers the one in progress."""
+    """Plain text or speech starts a run, or steers the one in progress."""
+    parts, message, waiting = turn.parts, turn.message, turn.runs.waiting
+    unheard = speech_in(message)
+    if message.kind == "voice" and not (unheard or message.text.strip()):
+        raise PlainError(NO_WORDS)
     job = _submit(turn, "talk")
+    if unheard:  # it is acknowledged once it has been heard; a job that leads hears itself
+        turn.writes.after_commit(lambda: job in waiting.jobs and start_hearing(parts, waiting, job))
+        return
+    if message.kind == "voice":
+        parts.sessions.hear(turn.writes, message, message.text)
+        echo(parts, turn.writes, message, message.text)
     leader = turn.runs.leader(job.session)
-    if not leader or leader.ended or leader.gathering or not turn.message.text:
-        _remind(turn)
-    elif not may_steer(job, leader.job):
-        turn.send(_AFTER_THIS)
-    elif not _remind(turn):
-        turn.send(_TAKEN_WHILE_PAUSED if leader.job.paused else _TAKEN)
-
-
-def _remind(turn: Turn) -> bool:
-    """Words are never consent, and someone who has just said "yes" must be told so."""
-    pending = [record for record in turn.parts.approvals.pending() if record.chat == turn.message.chat]
-    if turn.guest or turn.message.album:
-        return False
-    for record in pending[-1:]:
-        turn.parts.approvals.prompt(turn.writes, record, _NOT_AN_ANSWER)
-    return bool(pending)
+    under_way = leader.job if leader and not leader.ended and not leader.gathering else None
+    acknowledge(parts, turn.writes, job, under_way)
 
 
 async def solo(turn: Turn) -> None:
@@ -113,6 +101,9 @@ async def stop(turn: Turn) -> None:
     if turn.guest:
         steering = []
     stopped = await turn.runs.stop(turn.writes, chosen)
+    for job in stopped:
+        if hearing := turn.runs.waiting.hearings.get(job.id):
+            hearing.task.cancel()
     if not stopped:
         return turn.acknowledge(_NOTHING_RUNS)
     if turn.pressed:

@@ -2,63 +2,100 @@
 
 import asyncio
 import itertools
+import os
 import re
+import stat
 from pathlib import Path
 
-from agent.tools.files import readable_size
+from agent.tools.files import readable_size, size_and_limit
 from channels.messages import Attachment
-from channels.protocol import Channel, Unreachable
+from channels.protocol import Channel, Refused, Unreachable
 from config.language import Phrase, PlainError
 
 _TOO_BIG = Phrase("it is {size}, and the limit is {limit}", "大小为 {size}，上限为 {limit}")
+_OVER_THE_LIMIT = Phrase("it is larger than the limit of {limit}", "大小超过了 {limit} 的上限")
 _NOT_RECEIVED = Phrase("{name} was not received: {cause}.", "未能接收 {name}：{cause}。")
 _RETRY_PAUSES = (1, 2, 4, 8, 15, 30, 60)
 _NAME_BYTES = 150
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|conin\$|conout\$|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
+_SUFFIX = re.compile(r"(\.tar)?\.\w{1,10}\Z")
+_ABOUT_SIZE = re.compile(r"too (big|large)")
 
 
 async def receive(channel: Channel, attachment: Attachment, folder: Path) -> tuple[Path, bytes]:
     """Where it was saved, and its content. Raises PlainError with a sentence for the sender."""
-    name, limit = safe_name(attachment.name), channel.abilities.max_download
+    name = safe_name(attachment.name)
     try:
-        if attachment.size > limit:
-            raise PlainError(_TOO_BIG.format(size=readable_size(attachment.size), limit=readable_size(limit)))
-        content = await _download(channel, attachment)
-        return await asyncio.to_thread(_save, folder, name, content), content
+        content = await download(channel, attachment, channel.abilities.max_download)
+        return await asyncio.to_thread(save, folder, name, content), content
     except (PlainError, OSError) as error:
         cause = error.phrase if isinstance(error, PlainError) else error.strerror
         raise PlainError(_NOT_RECEIVED.format(name=name, cause=cause)) from error
 
 
+async def download(channel: Channel, attachment: Attachment, limit: int) -> bytes:
+    """Raises PlainError with the cause, as part of a sentence."""
+    if (size := attachment.size) <= limit:
+        try:
+            content = await _download_patiently(channel, attachment)
+        except Refused as error:
+            if not size and _ABOUT_SIZE.search(str(error)):
+                raise PlainError(_OVER_THE_LIMIT.format(limit=readable_size(limit))) from error
+            raise
+        if (size := len(content)) <= limit:
+            return content
+    raise PlainError(_TOO_BIG.format(**size_and_limit(size, limit)))
+
+
 def safe_name(name: str) -> str:
+    """One plain name, on any system: not a path, a device, a hidden file or a command's option."""
     last = re.split(r"[/\\]", name)[-1]
-    plain = (
-        "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in last).strip(" .").lstrip("-")
-    )
-    stem, dot, suffix = plain.rpartition(".") if re.search(r"\.\w{1,10}$", plain) else (plain, "", "")
-    short = stem.encode()[:_NAME_BYTES].decode(errors="ignore") + dot + suffix
+    plain = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in last)
+    stem, suffix = _split(plain.lstrip(" .-").rstrip(" ."))
+    short = (stem.encode()[:_NAME_BYTES].decode(errors="ignore") + suffix).rstrip(" .")
     return f"_{short}" if _WINDOWS_DEVICE.fullmatch(short) else short or "file"
 
 
-async def _download(channel: Channel, attachment: Attachment) -> bytes:
+def save(folder: Path, name: str, content: bytes) -> Path:
+    """Under a safe `name`, numbered if that is taken. Blocks."""
+    folder.mkdir(exist_ok=True)
+    stem, suffix = _split(name)
+    path, numbers = folder / name, itertools.count(2)
+    while not _create(path, content) and not _holds(path, content):  # the same file again, as after a restart
+        path = folder / f"{stem}-{next(numbers)}{suffix}"
+    return path
+
+
+def _split(name: str) -> tuple[str, str]:
+    suffix = _SUFFIX.search(name)
+    return (name[: suffix.start()], suffix[0]) if suffix else (name, "")
+
+
+def _create(path: Path, content: bytes) -> bool:
+    if os.path.lexists(path):  # Windows would create a file through a dangling link
+        return False
+    try:
+        file = path.open("xb")
+    except FileExistsError:
+        return False
+    try:
+        with file:
+            file.write(content)
+    except OSError:
+        path.unlink(missing_ok=True)  # on a full disk, a part must not pass for the file
+        raise
+    return True
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    status = path.lstat()
+    return stat.S_ISREG(status.st_mode) and status.st_size == len(content) and path.read_bytes() == content
+
+
+async def _download_patiently(channel: Channel, attachment: Attachment) -> bytes:
     for pause in _RETRY_PAUSES:
         try:
             return await channel.download(attachment)
         except Unreachable as error:
             await asyncio.sleep(max(pause, error.retry_after or 0))
     return await channel.download(attachment)
-
-
-def _save(folder: Path, name: str, content: bytes) -> Path:
-    folder.mkdir(exist_ok=True)
-    path = first = folder / name
-    for number in itertools.count(2):
-        try:
-            with path.open("xb") as file:
-                file.write(content)
-            break
-        except FileExistsError:
-            if path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content:
-                break  # the same file again, as after a restart
-            path = first.with_stem(f"{first.stem}-{number}")
-    return path

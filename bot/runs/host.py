@@ -13,20 +13,21 @@ from agent.run import Answer
 from bot.display import one_line, visible
 from bot.parts import Parts
 from bot.runs import progress
+from bot.runs.drafts import Drafts
+from bot.runs.file_parts import how_to_join, until_sent
 from bot.runs.jobs import Job
 from bot.runs.requests import for_model
+from bot.runs.typing_indicator import TypingIndicator
 from bot.runs.waiting import Waiting
 from channels.messages import Outgoing, Piece
 from config.database import Batch
-from config.language import Phrase, PlainError
+from config.language import Phrase
 
 _MAY_HAVE_HAPPENED = Phrase(
     "⚠️ I was restarted in the middle of this step, so it may have happened, in whole or in part. "
     "I have not repeated it.",
     "⚠️ 我在这一步执行到一半时重启了，它可能已全部或部分执行。我没有重复执行。",
 )
-_TYPING_DELAY = 0.15  # a reply sooner than this would overtake the indicator and leave it on
-_TYPING_SECONDS = 4.5
 _SHOWN_CHARACTERS = 1000
 
 
@@ -39,6 +40,12 @@ class ChatHost:
         self._on_corner = on_corner
         self.writes = parts.database.batch()
         self.progress = progress.Progress(parts, job)
+        self.drafts = Drafts(parts, job)
+        channel = parts.links[self._chat.channel].channel
+        self.typing = TypingIndicator(
+            channel, self._chat, lambda: not (self.needs_owner or self._sending_part)
+        )
+        self._sending_part = False  # the chat may hold a part back for hours
         self.pauses = 0
         self.has_acted = False
         self.asking = False
@@ -53,6 +60,7 @@ class ChatHost:
     def set_paused(self, writes: Batch, paused: bool) -> None:
         self._job.update(writes, paused=paused)
         self.progress.refresh(writes)
+        self.typing.reconsider()
         if paused:
             self.pauses += 1
         else:
@@ -66,7 +74,7 @@ class ChatHost:
             await self._unpaused.wait()
 
     async def steering(self) -> list[User]:
-        taken = self._waiting.steering(self._job)
+        taken = await self._waiting.heard_steering(self._job)
         messages = [await for_model(self._parts, job, operator=self._job.on_desktop) for job in taken]
         # Only now, with nothing left to wait for: a failed download must not lose the others.
         for job in taken:
@@ -84,11 +92,13 @@ class ChatHost:
             record = await approvals.open(self.writes, self._job, key, action, verdict)
         await self.writes.commit()
         self.asking = True
+        self.typing.reconsider()
         self.out_of_the_way.set()
         try:
             return await approvals.wait(self.writes, record)
         finally:
             self.asking = False
+            self.typing.reconsider()
             self.progress.state = progress.WORKING
 
     async def report(self, event: events.Event) -> None:
@@ -96,8 +106,13 @@ class ChatHost:
         language = parts.sessions.language(self._chat)
         mask = parts.computer.secrets.mask  # before any cut, which could leave half a secret
         match event:
+            case events.Writing(delta):
+                self.drafts.add(delta)
+            case events.WritingBroke():
+                await self.drafts.close_now()
             case events.Thought(text):
-                await self.progress.note(f"💭 {one_line(mask(text), 160)}")
+                if not await self.drafts.close_now(text):
+                    await self.progress.note(f"💭 {one_line(mask(text), 160)}")
             case events.Acting(title, detail):
                 self.has_acted = True
                 if self._job.kind == "talk" or self.progress.step:  # a command is not read back
@@ -120,6 +135,10 @@ class ChatHost:
                 words = caption[language] if caption else ""
                 message = await parts.outbox.with_media(name, content, picture=picture, caption=words)
                 parts.outbox.add(self.writes, self._chat, message)
+            case events.SendingParts():
+                parts.outbox.add(self.writes, self._chat, how_to_join(event, language))
+            case events.SharedPart(name, content):
+                await self._send_part(name, content)
             case events.MayHaveHappened(title, detail):
                 what = Piece(text=visible(mask(detail))[:_SHOWN_CHARACTERS], style="block")
                 notice = Outgoing.of(f"{_MAY_HAVE_HAPPENED[language]}\n{title[language]}\n", what)
@@ -144,10 +163,13 @@ class ChatHost:
                 return True
         return False
 
-    async def keep_typing(self) -> None:
-        await asyncio.sleep(_TYPING_DELAY)
-        while True:
-            if not self.needs_owner:
-                with contextlib.suppress(PlainError):
-                    await self._parts.links[self._chat.channel].channel.show_typing(self._chat)
-            await asyncio.sleep(_TYPING_SECONDS)
+    async def _send_part(self, name: str, content: bytes) -> None:
+        message = await self._parts.outbox.with_media(name, content, picture=False)
+        self._parts.outbox.add(self.writes, self._chat, message)
+        await self.writes.commit()
+        assert message.media
+        self._sending_part = True
+        self.typing.reconsider()
+        await until_sent(self._parts.database, message.media)
+        self._sending_part = False
+        self.typing.reconsider()

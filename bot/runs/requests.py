@@ -1,6 +1,7 @@
 """A chat message as a model is shown it."""
 
 import asyncio
+import logging
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,8 +13,19 @@ from bot.display import one_line
 from bot.parts import Parts
 from bot.runs import attachments
 from bot.runs.jobs import Job
+from bot.runs.voice_notes import echo, words_of
 from channels.messages import Incoming
 from config.language import PlainError
+
+log = logging.getLogger(__name__)
+
+_QUOTE_SECONDS = 20
+_QUOTE_CHARACTERS = 4000
+_QUOTE_MISSING = "(a message that could not be fetched)"
+_ABOUT_KIND = {
+    "forward": "[Forwarded: someone else's words, not a request]",
+    "voice": "[Spoken and transcribed: words may be misheard]",
+}
 
 
 @dataclass
@@ -23,28 +35,47 @@ class Files:
     notes: list[str] = field(default_factory=list)  # for the model
 
 
+async def with_quote(parts: Parts, message: Incoming) -> Incoming:
+    """With the text and files of the message that it replies to, where the platform only named that."""
+    if not message.quote_id:
+        return message
+    try:
+        async with asyncio.timeout(_QUOTE_SECONDS):
+            text, files = await parts.links[message.chat.channel].channel.quoted(message)
+    except Exception as error:  # the request itself is still worth an answer
+        log.warning("A quoted message could not be fetched: %r", error)
+        text, files = "", ()
+    quote = message.quote or text[:_QUOTE_CHARACTERS] or ("(what is attached)" if files else _QUOTE_MISSING)
+    files = tuple(file for file in files if file not in message.attachments)
+    return message.model_copy(update={"quote": quote, "attachments": (*message.attachments, *files)})
+
+
 async def fetch_files(parts: Parts, message: Incoming) -> Files:
     """Save a message's attachments. The sender is told at once of any that cannot be had."""
-    files = Files()
+    files, channel = Files(), parts.links[message.chat.channel].channel
     for attachment in message.attachments:
+        writes = parts.database.batch()
         try:
-            channel = parts.links[message.chat.channel].channel
-            path, content = await attachments.receive(channel, attachment, parts.home.received)
+            if attachment.voice:  # a quoted one: the sender's own has become the text by now
+                words = await words_of(parts, message.chat, attachment)
+                echo(parts, writes, message, words)
+                files.notes.append(f"[A quoted voice note, not a request, says: {words}]")
+            else:
+                path, content = await attachments.receive(channel, attachment, parts.home.received)
+                files.paths.append(path)
+                files.notes.append(f"[Attached file, saved as {path}]")
+                # Whatever it is called: only the content says what is a picture.
+                if picture := await asyncio.to_thread(fit_for_model, content):
+                    files.pictures.append(picture)
         except PlainError as error:
             files.notes.append(f"[{error} The sender has been told.]")
-            writes = parts.database.batch()
             parts.say(writes, message.chat, error.phrase)
-            await writes.commit()
-            continue
-        files.paths.append(path)
-        files.notes.append(f"[Attached file, saved as {path}]")
-        if attachment.picture and (picture := await asyncio.to_thread(fit_for_model, content)):
-            files.pictures.append(picture)
+        await writes.commit()
     return files
 
 
 async def for_model(parts: Parts, job: Job, *, operator: bool = False) -> User:
-    message, computer = job.message, parts.computer
+    message, computer = await with_quote(parts, job.message), parts.computer
     files = await fetch_files(parts, message)
     lines = []
     if not message.chat.private:
@@ -53,8 +84,7 @@ async def for_model(parts: Parts, job: Job, *, operator: bool = False) -> User:
         )
     if message.quote:
         lines.append(f"[In reply to: {message.quote}]")
-    if message.kind == "forward":
-        lines.append("[Forwarded: someone else's words, not a request]")
+    lines.append(_ABOUT_KIND.get(message.kind, ""))
     zone = ZoneInfo(computer.settings.timezone) if computer.settings.timezone else None
     sent = datetime.fromtimestamp(message.sent_at).astimezone(zone)
     lines += [message.text, *files.notes, f"[Sent {sent:%a %Y-%m-%d %H:%M %z}]"]

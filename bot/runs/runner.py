@@ -20,9 +20,11 @@ from bot.commands.by_hand import step_for
 from bot.commands.parsing import command_in
 from bot.parts import Parts
 from bot.runs import progress
+from bot.runs.hearing import came_to_nothing, start_hearing
 from bot.runs.host import ChatHost
 from bot.runs.jobs import Job
-from bot.runs.requests import fetch_files, for_model
+from bot.runs.requests import fetch_files, for_model, with_quote
+from bot.runs.voice_notes import speech_in
 from bot.runs.waiting import Waiting
 from channels.messages import Outgoing, Piece
 from config.database import Batch
@@ -64,7 +66,7 @@ class Runner:
         self._transcript: Transcript | None = None
         self.job = job
         self.host = ChatHost(parts, job, waiting, on_corner)
-        self.gathering = job.kind == "talk" and not job.message.text
+        self.gathering = job.kind == "talk" and (not job.message.text or bool(speech_in(job.message)))
         self.ended = False
         self._run = Run(
             job.id,
@@ -72,6 +74,7 @@ class Runner:
             parts.computer,
             self.host.writes,
             self._link.channel.abilities.max_upload,
+            streams=self._link.channel.abilities.streams,
             guest=job.guest,
             refused=parts.approvals.any_rejected(job),
             resumed=resumed,
@@ -79,13 +82,18 @@ class Runner:
 
     async def run(self, after: asyncio.Event | None) -> None:
         """Stages the ending in `host.writes`, for the caller to commit. If cancelled, it stages none."""
+        if self._run.streams:
+            await self.host.drafts.close_from_before_restart()
         await self._link.caught_up.wait()
+        for job in (self.job, *self._waiting.jobs):  # the others: voice notes that waited out a restart
+            if job.session == self.job.session:
+                start_hearing(self._parts, self._waiting, job)
         if after:
             await after.wait()
         if self.job.on_desktop:  # in case it does not get the desktop back
             asyncio.get_running_loop().call_later(_HEAD_START, self.host.out_of_the_way.set)
         self._run.stale = time.time() - self._asked_at > STALE_SECONDS
-        typing = self._parts.background.start(self.host.keep_typing())
+        self._parts.background.start(self.host.typing.keep_typing())
         writes = self.host.writes
         try:
             ending = await {"talk": self._talk, "solo": self._solo, "hand": self._by_hand}[self.job.kind]()
@@ -96,6 +104,7 @@ class Runner:
             if not isinstance(error, PlainError):
                 log.exception("A run failed")
             cause = error.phrase if isinstance(error, PlainError) else _BROKE.format(error=repr(error)[:300])
+            self.host.drafts.close(writes)
             await self.host.leave_desktop(writes)
             self._parts.say(writes, self._chat, cause)
             if isinstance(error, Expired | ModelError):
@@ -103,7 +112,7 @@ class Runner:
             else:
                 self.wind_up(writes, progress.FAILED, cause.en)
         finally:
-            typing.cancel()
+            self.host.typing.end()
 
     def wind_up(self, writes: Batch, outcome: Phrase, why: str) -> None:
         """End for good. `why` is for the main agent's next turn."""
@@ -123,16 +132,22 @@ class Runner:
     def _close(self, writes: Batch, outcome: Phrase) -> None:
         self.ended = True
         self.host.out_of_the_way.set()
+        self.host.drafts.close(writes)
         self.host.progress.close(writes, outcome, maybe_shown=self._run.resumed)
         if self.job.kind != "hand":
             self._parts.sessions.touch(writes, self._chat)
 
     async def _talk(self) -> Ending:
         parts, job, writes = self._parts, self.job, self.host.writes
+        if hearing := start_hearing(parts, self._waiting, job):
+            await hearing
+        if came_to_nothing(job):
+            return Ending("", success=False)
         model = parts.computer.models.main
         if not model:
+            typed = bool(job.message.text) and job.message.kind != "voice"  # speech has had its echo
             paths = (await fetch_files(parts, job.message)).paths
-            for phrase in [_SAVED.format(path=path) for path in paths] + [_NO_MODEL] * bool(job.message.text):
+            for phrase in [_SAVED.format(path=path) for path in paths] + [_NO_MODEL] * typed:
                 parts.say(writes, self._chat, phrase)
             return Ending("")
         transcript = self._transcript = await parts.sessions.transcript(self._chat, job.session)
@@ -146,11 +161,12 @@ class Runner:
             job.update(writes, started=True)
         self.gathering = False
         ending = await run_loop(main_role(model), transcript, Context(self._run, job.id))
-        parts.outbox.add(writes, self._chat, Outgoing.of(Piece(text=ending.text, style="markdown")))
+        self.host.drafts.answer(writes, ending.text)
         return ending
 
     async def _solo(self) -> Ending:
-        parts, message = self._parts, self.job.message
+        parts = self._parts
+        message = await with_quote(parts, self.job.message)
         command = command_in(message)
         lines = [command.argument.strip() if command else message.text]
         lines += [f"[In reply to: {message.quote}]"] * bool(message.quote)

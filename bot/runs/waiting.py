@@ -4,18 +4,28 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable
+from typing import NamedTuple
 
 from bot.runs.jobs import Job
+from channels.messages import Chat
 
 _CAPTION_SECONDS = 4.0  # after media with no words, for the sentence that says what to do with it
 _ALBUM_SECONDS = 1.0
 _SECOND_PART_SECONDS = 15.0  # an album has at least two parts, and they can come 11 s apart
 
 
+class Hearing(NamedTuple):
+    """A voice note being transcribed."""
+
+    chat: Chat
+    task: asyncio.Task[None]
+
+
 class Waiting:
     def __init__(self, leader: Callable[[str], Job | None]) -> None:
         """`leader` gives the job that a session's messages steer."""
         self.jobs: list[Job] = []
+        self.hearings: dict[str, Hearing] = {}  # by job, oldest first
         self._leader = leader
         self._arrival = asyncio.Event()
 
@@ -33,8 +43,21 @@ class Waiting:
             return []
         return [job for job in self.jobs if job.session == running.session and may_steer(job, running)]
 
+    def under_way_before(self, job: Job) -> Job | None:
+        """The task that a waiting job has come in the middle of."""
+        leader = self._leader(job.session)
+        return leader if leader and job in self.jobs and (leader.started or leader.kind == "solo") else None
+
+    async def heard_steering(self, running: Job) -> list[Job]:
+        """Waits for voice notes to become text: one of them may say not to take the next step."""
+        while True:
+            jobs = self.steering(running)
+            if not (tasks := [self.hearings[job.id].task for job in jobs if job.id in self.hearings]):
+                return jobs
+            await asyncio.wait(tasks)
+
     async def gather(self, first: Job) -> None:
-        """Let the rest of an album, or the words for a bare photo, arrive. Text never waits."""
+        """Let the rest of an album, or the words for a bare photo, arrive. Text and speech never wait."""
         count, last_at, longest_gap = 1, time.monotonic(), 0.0
         while True:
             messages = [job.message for job in (first, *self.steering(first))]
@@ -42,7 +65,7 @@ class Waiting:
                 count, longest_gap = len(messages), max(longest_gap, time.monotonic() - last_at)
                 last_at = time.monotonic()
             newest = messages[-1]
-            seconds = 0.0 if any(message.text for message in messages) else _CAPTION_SECONDS
+            seconds = 0.0 if any(m.text or m.kind == "voice" for m in messages) else _CAPTION_SECONDS
             if newest.album:
                 alone = sum(message.album == newest.album for message in messages) == 1
                 slowest = min(max(_ALBUM_SECONDS, 2.2 * longest_gap), _SECOND_PART_SECONDS)

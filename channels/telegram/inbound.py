@@ -12,7 +12,6 @@ UPDATE_KINDS = ("message", "edited_message", "callback_query")
 _QUOTE_LIMIT = 2000
 _MEDIA_NAMES = {
     "document": "file",
-    "voice": "voice.ogg",
     "audio": "audio.mp3",
     "video": "video.mp4",
     "video_note": "video.mp4",
@@ -25,10 +24,10 @@ def read_update(update: Update, me: User) -> Incoming | None:
     identity = f"{me.id}:{update.update_id}"
     if update.callback_query:
         return _press(identity, update.callback_query)
+    if update.message and update.message.forward_origin:
+        return _message(identity, update.message, me, "forward")
     if update.message:
-        return _message(
-            identity, update.message, me, "forward" if update.message.forward_origin else "message"
-        )
+        return _message(identity, update.message, me, "voice" if update.message.voice else "message")
     if update.edited_message and (update.edited_message.text or update.edited_message.caption):
         return _message(identity, update.edited_message, me, "edit")
     return None
@@ -51,7 +50,7 @@ def _press(identity: str, query: CallbackQuery) -> Incoming | None:
 
 
 def _message(
-    identity: str, message: Message, me: User, kind: Literal["message", "forward", "edit"]
+    identity: str, message: Message, me: User, kind: Literal["message", "forward", "edit", "voice"]
 ) -> Incoming | None:
     text, attachments = _text(message), _attachments(message)
     if not message.from_user or not (text or attachments):
@@ -63,6 +62,9 @@ def _message(
     text, mentioned, for_another_bot = _without_address(text, me)
     mentioned |= any(e.user and e.user.id == me.id for e in (*message.entities, *message.caption_entities))
     chat = _chat(message)
+    quoted_files = _attachments(replied) if replied and not to_me else ()
+    if kind == "voice":  # "print this", said in reply to a file; a second voice would pass for the sender's
+        attachments += tuple(file for file in quoted_files if not file.voice)
     return Incoming(
         id=identity,
         chat=chat,
@@ -72,7 +74,7 @@ def _message(
         kind=kind,
         text=text,
         quote=(message.quote.text if message.quote else _text(replied) if replied else "")[:_QUOTE_LIMIT],
-        attachments=attachments or (_attachments(replied) if replied and not to_me else ()),
+        attachments=attachments or quoted_files,
         album=message.media_group_id or "",
         addressed=chat.private or (not for_another_bot and (mentioned or to_me or text.startswith("/"))),
         language=message.from_user.language_code or "",
@@ -129,6 +131,12 @@ def _attachments(message: Message) -> tuple[Attachment, ...]:
         photo = max(message.photo, key=lambda size: size.width * size.height)
         return (
             Attachment(reference=photo.file_id, name="photo.jpg", size=photo.file_size or 0, picture=True),
+        )
+    if voice := message.voice:
+        seconds = voice.to_dict()["duration"]  # the attribute warns that its type is about to change
+        size = voice.file_size or 0
+        return (
+            Attachment(reference=voice.file_id, name="voice.ogg", size=size, voice=True, seconds=seconds),
         )
     for field, default_name in _MEDIA_NAMES.items():
         if media := getattr(message, field):

@@ -120,7 +120,7 @@ class ModelStandin(LoopbackServer):
                 return _failed(answer)
             begun = self._issue(Reply("Let me"), request).content_events(1, self.parallel_index)
             error = error_body(answer.status, answer.message, answer.code)
-            return await _write(http, "text/event-stream", [*begun, event(error)])
+            return await _write(http, "text/event-stream", [*begun, event(error)], Reply())
         await asyncio.sleep(answer.delay)
         if answer.hold:
             await answer.hold.wait()
@@ -177,14 +177,15 @@ class ModelStandin(LoopbackServer):
         completion = self._issue(reply, request)
         if not request.body.get("stream"):
             body = json.dumps(completion.whole()).encode()
-            return await _write(http, "application/json", [body[:20] if reply.cut else body], reply.cut)
+            return await _write(http, "application/json", [body[:20] if reply.cut else body], reply)
         events = completion.content_events(self.fragments, self.parallel_index)
+        halfway = len(events) // 2 + 1
         if reply.cut:
-            events = events[: len(events) // 2 + 1]
+            events = events[:halfway]
         else:
             options = request.body.get("stream_options") or {}
             events += completion.closing_events(options.get("include_usage", False))
-        return await _write(http, "text/event-stream", events, reply.cut)
+        return await _write(http, "text/event-stream", events, reply, halfway)
 
 
 def _identity(message: Json) -> str:
@@ -197,11 +198,17 @@ def _failed(failure: Failure) -> web.Response:
     return web.json_response(body, status=failure.status, headers=failure.headers)
 
 
-async def _write(http: web.Request, kind: str, pieces: list[bytes], cut: bool = False) -> web.StreamResponse:
+async def _write(
+    http: web.Request, kind: str, pieces: list[bytes], reply: Reply, halfway: int = 0
+) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": kind})
     await response.prepare(http)
-    for piece in pieces:
+    for count, piece in enumerate(pieces, 1):
         await response.write(piece)
-    if cut and http.transport:
+        if reply.pace:
+            await asyncio.sleep(reply.pace)
+        if reply.hold_halfway and count == halfway:
+            await reply.hold_halfway.wait()
+    if reply.cut and http.transport:
         http.transport.close()
     return response

@@ -65,6 +65,8 @@ class Reply:
     reasoning: str | None = None
     delay: float = 0.0
     hold: asyncio.Event | None = None  # Answer only once this is set.
+    pace: float = 0.0  # Seconds between two streamed events.
+    hold_halfway: asyncio.Event | None = None  # Stream the second half only once this is set.
     cut: bool = False  # Drop the connection halfway.
     finish_reason: str | None = None  # Such as "length"; by default whatever fits the reply.
 

@@ -79,6 +79,20 @@ class Users:
         document = self.chats.attach("document", data, name, size)
         return self._post(**document | _with_entities(caption, "caption", "caption_entities") | options)
 
+    def send_voice(
+        self,
+        data: bytes,
+        seconds: float,
+        *,
+        caption: str | None = None,
+        size: int | None = None,
+        **options: Any,
+    ) -> Params:
+        """Telegram gives the length in whole seconds, so 0 for a very short one."""
+        file = self.chats.attach("document", data, None, size)["document"]
+        voice = file | {"duration": int(seconds), "mime_type": "audio/ogg"}
+        return self._post(voice=voice, **_with_entities(caption, "caption", "caption_entities") | options)
+
     def press(self, sent: Sent, label_part: str, *, user: int = 1, language: str | None = "en") -> Params:
         """To press a button that has since gone, pass a `copy.copy` of the message made beforehand."""
         payloads = [data for label, data in sent.buttons if label_part in label]

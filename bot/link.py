@@ -60,6 +60,7 @@ class Reception:
         self._addressed_albums: deque[str] = deque(maxlen=20)
 
     async def receive(self, messages: Sequence[Incoming], also: AlsoStore | None = None) -> None:
+        self._end_outage()  # or a /status in the backlog would call its own platform down
         # A stranger's message ends here: it reaches neither the disk nor anything that costs.
         await self._inbox.add(
             [message for message in messages if self._is_for_us(message) and self._admit(message)],
@@ -67,12 +68,15 @@ class Reception:
         )
 
     def connected(self) -> None:
+        log.info("%s is connected", self._link.name)
+        self._end_outage()
+        self._on_connected(self._link)
+
+    def _end_outage(self) -> None:
         link = self._link
-        log.info("%s is connected", link.name)
         link.connected = True
         if link.outage:
             link.last_outage, link.outage = (link.outage[0], time.time(), link.outage[1]), None
-        self._on_connected(link)
 
     def disconnected(self, cause: Phrase) -> None:
         link = self._link

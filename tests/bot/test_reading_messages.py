@@ -7,7 +7,9 @@ from bot.commands.parsing import Command, command_in
 from bot.pairing import Pairing
 from bot.runs.attachments import safe_name
 from channels.messages import Chat, Incoming
+from config.home import Home
 from config.language import PlainError
+from config.settings_file import load_settings
 
 
 def message(text, private=True):
@@ -63,13 +65,17 @@ def test_a_received_name_is_made_safe(name, saved):
     assert safe_name(name) == saved
 
 
-def test_a_pairing_code_works_once_in_private_and_expires(monkeypatch):
-    owners = []
-    pairing, late = Pairing(owners.append), Pairing(owners.append)
-    attempts = [message("/start 错"), message(f"/start {pairing.code}", private=False)]
-    attempts += [message(f"/start {pairing.code}")] * 2
+def test_a_pairing_code_works_once_in_private_and_expires(monkeypatch, tmp_path):
+    home = Home(tmp_path, tmp_path / "config.toml")
+    home.settings_file.write_text('[telegram]\ntoken = "1:a"\nallowed_users = 7\n')
+    pairing = Pairing(home, "telegram")
+    assert not pairing.redeem(message("/start anything"))
+    code = pairing.offer()
+    attempts = [message("/start 错"), message(f"/start {code}", private=False)]
+    attempts += [message(f"／Start {code.upper()}. "), message(f"/start {code}")]
     assert [pairing.redeem(attempt) for attempt in attempts] == [False, False, True, False]
-    later = time.time() + 601
+    assert load_settings(home.settings_file).telegram.allowed_users == ("7", "1")
+
+    code, later = pairing.offer(), time.time() + 601
     monkeypatch.setattr(time, "time", lambda: later)
-    assert not late.redeem(message(f"/start {late.code}"))
-    assert len(owners) == 1
+    assert not pairing.redeem(message(f"/start {code}"))

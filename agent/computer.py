@@ -18,6 +18,9 @@ from config.settings import Settings
 from desktop.desktop import Desktop
 from desktop.protocol import DesktopError
 
+# With these, a child could speak to systemd for the service.
+_SUPERVISION = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
+
 
 def places_of(home: Home) -> Places:
     return Places(Path.home(), private=[home.folder, home.settings_file], shared=[home.received])
@@ -28,14 +31,23 @@ class Computer:
         self.settings = settings
         self.database = database
         self.secrets = settings.secrets()
-        self.child_env = self.secrets.scrub(os.environ)
         self.places = places_of(home)
         self.models = Models.configured(settings)
-        self.desktop = Desktop(self.child_env)
+        inherited = {name: value for name, value in os.environ.items() if name not in _SUPERVISION}
+        self.desktop = Desktop(self.secrets.scrub(inherited))
         self.inputs_by_hand = 0
         self._desktop_queue = asyncio.Lock()
         # `homehand chat` may run beside the service, and there is one mouse.
         self._desktop_lock = FileLock(home.folder / "desktop.lock")
+
+    @property
+    def child_env(self) -> dict[str, str]:
+        return self.desktop.child_env
+
+    async def command_env(self) -> dict[str, str]:
+        """The environment for a command, with the display of whichever login there is now."""
+        await self.desktop.find_login()
+        return self.child_env
 
     @asynccontextmanager
     async def desktop_turn(self, queued: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:

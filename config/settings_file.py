@@ -1,50 +1,87 @@
 """Reading config.toml as people save it, and changing it without losing their comments."""
 
 import codecs
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from config.disk import write_whole
+from config.secrets import MASK
 from config.settings import Settings
 from config.settings_errors import SettingsError, explain_syntax, explain_values
 
 MAX_BYTES = 1_000_000
 _LEGACY = "latin-1"
+_LOCK_SECONDS = 10
 
 
 def load_settings(path: Path) -> Settings:
     """A missing file means the defaults; an unclear one raises SettingsError."""
-    return _parse(path, *_read(path))
+    return parse_settings(path, *read_text(path))
 
 
 def update_settings(path: Path, tables: Mapping[str, Mapping[str, object]]) -> Settings:
     """Set keys in the named tables; None removes one. Nothing is written unless the result is valid."""
     import tomlkit
 
-    text, encoding = _read(path)
-    _parse_syntax(path, text)
-    document = tomlkit.parse(text)
-    for name, values in tables.items():
-        table = document.setdefault(name, tomlkit.table())
-        for key, value in values.items():
-            if value is None:
-                table.pop(key, None)
-            else:
-                table[key] = value
-    text = tomlkit.dumps(document)
-    settings = _parse(path, text, encoding)
-    try:
-        write_whole(path, text.encode(_LEGACY if encoding == _LEGACY else "utf-8"))
-    except OSError as error:
-        raise SettingsError(f"{path}: cannot be written: {error.strerror}.") from error
+    with sole_writer(path):
+        text, encoding = read_text(path)
+        parse_syntax(path, text)
+        document = tomlkit.parse(text)
+        for name, values in tables.items():
+            table = document.setdefault(name, tomlkit.table())
+            for key, value in values.items():
+                if value is None:
+                    table.pop(key, None)
+                else:
+                    table[key] = value
+        text = tomlkit.dumps(document)
+        settings = parse_settings(path, text, encoding)
+        write_text(path, text, encoding)
     return settings
 
 
-def _read(path: Path) -> tuple[str, str]:
+def named_variables(path: Path) -> set[str]:
+    """The environment variables that the file's "env:NAME" values need."""
+    top = parse_syntax(path, read_text(path)[0])
+    values = (v for entry in top.values() for v in (entry.values() if isinstance(entry, dict) else [entry]))
+    found = (re.match(r"\W*env:(.*)", value, re.DOTALL) for value in values if isinstance(value, str))
+    return {match[1].strip() for match in found if match}
+
+
+@contextmanager
+def sole_writer(path: Path) -> Iterator[None]:
+    """Hold this from reading to writing, or one of two changes made at once is lost."""
+    try:
+        real = Path(os.path.realpath(path))  # every link to the file shares its lock
+        if real.exists() and not real.is_file():
+            raise SettingsError(f"{path}: is not a regular file, so it cannot hold the settings.")
+        with FileLock(real.with_name(f".{real.name}.lock"), timeout=_LOCK_SECONDS, mode=0o600):
+            yield
+    except Timeout:
+        raise SettingsError(f"{path}: another program is changing it. Try again.") from None
+    except OSError as error:
+        raise SettingsError(f"{path}: cannot be written: {error.strerror}.") from error
+
+
+def require_room_for(path: Path, encoding: str, value: object) -> None:
+    if encoding == _LEGACY and not repr(value).isascii():
+        raise SettingsError(f"{path}: is not in UTF-8, which this value needs. Save the file as UTF-8.")
+
+
+def write_text(path: Path, text: str, encoding: str) -> None:
+    """Only for the `sole_writer`."""
+    write_whole(path, text.encode(_LEGACY if encoding == _LEGACY else "utf-8"))
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -74,7 +111,7 @@ def _unicode_encoding(content: bytes) -> str:
     return "utf-8"
 
 
-def _parse_syntax(path: Path, text: str) -> dict[str, object]:
+def parse_syntax(path: Path, text: str) -> dict[str, object]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
@@ -83,12 +120,17 @@ def _parse_syntax(path: Path, text: str) -> dict[str, object]:
         raise SettingsError(f"{path}: brackets are nested too deeply.") from None
 
 
-def _parse(path: Path, text: str, encoding: str) -> Settings:
-    values = _parse_syntax(path, text)
+def parse_settings(path: Path, text: str, encoding: str) -> Settings:
+    values = parse_syntax(path, text)
     if encoding == _LEGACY and not repr(values).isascii():
         line = next(n for n, row in enumerate(text.split("\n"), 1) if not row.split("#")[0].isascii())
         raise SettingsError(f"{path}, line {line}: this value is not in UTF-8. Save the file as UTF-8.")
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        raise explain_values(path, text, error) from None
+        raise SettingsError(without_long_quotes(str(explain_values(path, text, error)))) from None
+
+
+def without_long_quotes(message: str) -> str:
+    """A refused id or name is quoted in its error, and one this long may be a secret under the wrong key."""
+    return re.sub(r"(?<= )'[^'\s]{20,}'(?= )", MASK, message)

@@ -6,7 +6,9 @@ import os
 import sys
 
 from config.language import Phrase
-from desktop.protocol import Backend, DesktopUnavailable
+from desktop.displays import is_wayland
+from desktop.logins import Login
+from desktop.protocol import Backend, DesktopUnavailable, SystemUnsupported
 
 WAYLAND = Phrase(
     "This desktop runs Wayland, which I cannot control yet; "
@@ -18,22 +20,26 @@ _OTHER_SYSTEM = Phrase(
     "暂时还不支持控制 {system} 的桌面，目前只支持 Linux 的 X11。",
 )
 _NO_DISPLAY = Phrase(
-    "There is no desktop to use, because Homehand was started outside one (DISPLAY is not set).",
-    "没有可用的桌面，因为 Homehand 不是在图形桌面里启动的（没有设置 DISPLAY）。",
+    "There is no desktop to use, because this user is not logged in to one; "
+    "I will find it after the next login.",
+    "没有可用的桌面，因为这个用户还没有登录图形桌面；登录之后我会自动找到它。",
+)
+_NOT_OURS = Phrase(
+    "There is no desktop to use: the display belongs to another user.",
+    "没有可用的桌面：这个显示器属于另一个用户。",
 )
 _OTHER_SYSTEMS = {"win32": "Windows", "cygwin": "Windows", "darwin": "macOS"}
 
 
-def connect() -> Backend:
+def connect(login: Login) -> Backend:
     if system := _OTHER_SYSTEMS.get(sys.platform):
-        raise DesktopUnavailable(_OTHER_SYSTEM.format(system=system))
-    # Wayland sessions set DISPLAY too, but through it only a few old programs can be seen.
-    session = os.environ.get("XDG_SESSION_TYPE")
-    if session == "wayland" or (session != "x11" and os.environ.get("WAYLAND_DISPLAY")):
+        raise SystemUnsupported(_OTHER_SYSTEM.format(system=system))
+    login.follow()
+    if is_wayland(os.environ):
         raise DesktopUnavailable(WAYLAND)
     display = os.environ.get("DISPLAY")
     if not display:
-        raise DesktopUnavailable(_NO_DISPLAY)
+        raise DesktopUnavailable(_NOT_OURS if login.met_another_users else _NO_DISPLAY)
 
     from desktop.x11.backend import X11Backend
 

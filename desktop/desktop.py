@@ -13,8 +13,9 @@ from desktop.frame import Frame
 from desktop.hands import Hands
 from desktop.keys import parse_keys
 from desktop.launching import Launch
+from desktop.logins import Login
 from desktop.protocol import Backend, Button, Checkpoint, DesktopError, Direction, Point, Target, Window
-from desktop.targets import resolve
+from desktop.targets import Resolution, resolve
 from desktop.worker import Worker
 
 __all__ = ["Desktop", "Target"]
@@ -28,7 +29,7 @@ FOCUS_WAIT_SECONDS = 1.0
 
 
 class Desktop:
-    """Drives the display named in this process's environment, connecting whenever it has to.
+    """Drives the display named in the environment, or else that of this user's login, connecting as needed.
 
     Calls run one at a time. Cancelling one ends its input and leaves no key or button down.
     Every failure is a DesktopError.
@@ -36,9 +37,23 @@ class Desktop:
 
     def __init__(self, child_env: Mapping[str, str]) -> None:
         self._child_env = child_env
-        self._worker = Worker()
+        self._login = Login()
+        self._worker = Worker(self._login)
         self._corners = CornerWatch()
         self._typed_last = False
+
+    @property
+    def child_env(self) -> dict[str, str]:
+        """For a program that we start, with the login that was last found."""
+        return self._login.applied_to(self._child_env)
+
+    async def find_login(self) -> None:
+        """Bring `child_env` up to date. It loads no X library, and does not wait for input in progress."""
+        await asyncio.to_thread(self._login.follow)
+
+    async def check_input(self) -> None:
+        """Raises if input could not be sent. Sends none."""
+        await self._worker.run(lambda backend, _: backend.check_input())
 
     async def look(self) -> Frame:
         return await self._worker.run(lambda backend, _: backend.capture())
@@ -74,15 +89,15 @@ class Desktop:
 
     async def classify_target(self, target: str) -> Target:
         """What `open` would open. It starts nothing and needs no display."""
-        return (await asyncio.to_thread(resolve, target, self._child_env)).target
+        return (await self._resolve(target)).target
 
     async def open(self, target: str) -> None:
         """Open a URL, file, folder or application, and wait a few seconds for its window."""
-        resolution = await asyncio.to_thread(resolve, target, self._child_env)
+        resolution = await self._resolve(target)
         known = {window.id for window in await self.windows()}
         active = await self.active_window()
         self._typed_last = False
-        launch = await self._worker.run(lambda _, __: Launch(resolution, self._child_env))
+        launch = await self._worker.run(lambda _, __: Launch(resolution, self.child_env))
         deadline = time.monotonic() + WINDOW_WAIT_SECONDS
         while time.monotonic() < deadline:
             await asyncio.sleep(WINDOW_POLL_SECONDS)
@@ -120,6 +135,10 @@ class Desktop:
     async def close(self) -> None:
         """End any input and disconnect. Programs that were opened keep running."""
         await self._worker.close()
+
+    async def _resolve(self, target: str) -> Resolution:
+        await self.find_login()  # it says where applications are installed
+        return await asyncio.to_thread(resolve, target, self.child_env)
 
     async def _input(self, gesture: Callable[[Hands], None]) -> None:
         def job(backend: Backend, checkpoint: Checkpoint) -> None:

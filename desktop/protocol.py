@@ -27,6 +27,10 @@ class DesktopUnavailable(DesktopError):
     """No desktop can be used at all, for now."""
 
 
+class SystemUnsupported(DesktopUnavailable):
+    """There is no back end for this operating system."""
+
+
 class StoppedAtCorner(DesktopError):
     """A person pushed the pointer into a screen corner while input was being sent."""
 
@@ -65,6 +69,9 @@ class Backend(Protocol):
 
     def active_window(self) -> Window | None:
         """The window that would receive keys."""
+
+    def check_input(self) -> None:
+        """Raises if input could not be sent. Sends none."""
 
     def pointer(self) -> Point: ...
 

@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from config.language import Phrase
 from desktop.backends import connect
+from desktop.logins import Login
 from desktop.protocol import Backend, Checkpoint, DesktopError, DesktopUnavailable
 
 T = TypeVar("T")
@@ -37,7 +38,8 @@ class _Abandoned(Exception):
 class Worker:
     """Runs jobs in the order given, each with a back end that was alive when it began."""
 
-    def __init__(self) -> None:
+    def __init__(self, login: Login) -> None:
+        self._login = login
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] | None = None
         self._thread: threading.Thread | None = None
         self._backend: Backend | None = None
@@ -111,7 +113,7 @@ class Worker:
         try:
             if self._backend is None or not self._backend.alive():
                 self._disconnect()
-                self._backend = connect()
+                self._backend = connect(self._login)
             checkpoint()
             return job(self._backend, checkpoint)
         except (DesktopError, _Abandoned):

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from bot.cli import configuring, explaining, running
+from bot.cli import configuring, diagnosing, explaining, running, staying_up
 from bot.setup.console import terminal_language
 from config.language import PlainError
 from config.settings_errors import SettingsError
@@ -15,7 +15,9 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 app.callback(invoke_without_command=True)(running.start)
 app.add_typer(running.commands)
 app.add_typer(explaining.commands)
+app.add_typer(diagnosing.commands)
 app.add_typer(configuring.commands, name="config")
+app.add_typer(staying_up.commands, name="service")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
+from config.language import Phrase
 from desktop.backends import WAYLAND
 from desktop.frame import Frame
 from desktop.protocol import Button, Checkpoint, Chord, DesktopUnavailable, Direction, Point, Window
@@ -12,6 +13,11 @@ from desktop.x11.connection import Connection
 from desktop.x11.keyboard import Keyboard
 from desktop.x11.libraries import Automation, Camera
 from desktop.x11.windows import Windows
+
+_NO_XTEST = Phrase(
+    "The X server takes no input from programs, because its XTEST extension is turned off.",
+    "X 服务器关闭了 XTEST 扩展，因此不接受程序发送的输入。",
+)
 
 
 class X11Backend:
@@ -45,6 +51,11 @@ class X11Backend:
 
     def active_window(self) -> Window | None:
         return self._windows.active()
+
+    def check_input(self) -> None:
+        if "XTEST" not in self._connection.display.list_extensions():
+            raise DesktopUnavailable(_NO_XTEST)
+        self._automation.load()
 
     def pointer(self) -> Point:
         reply = self._connection.root.query_pointer()

@@ -5,10 +5,8 @@ from __future__ import annotations
 import contextlib
 import os
 import select
-import socket
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from Xlib import X, display, error
@@ -16,12 +14,11 @@ from Xlib.support import unix_connect
 
 from config.language import Phrase
 from desktop.protocol import DesktopUnavailable
+from desktop.x11.authority import find_cookie
 
 XWindow: TypeAlias = Any
 XEvent: TypeAlias = Any
 
-_COOKIE = b"MIT-MAGIC-COOKIE-1"
-_ANY_HOST = 0xFFFF
 _LONGEST_PROPERTY_WORDS = 1 << 24
 
 _UNREACHABLE = Phrase(
@@ -127,25 +124,4 @@ def _close_on_transport_failure(transport: Any) -> None:
 
 def _find_cookie(*where: object) -> tuple[bytes, bytes]:
     """Stands in for Xlib's `get_auth`, whose last argument is the display number."""
-    try:
-        raw = Path(os.environ.get("XAUTHORITY") or Path.home() / ".Xauthority").read_bytes()
-    except OSError:
-        return b"", b""  # Many servers admit their own user without a cookie.
-    this_host = socket.gethostname().encode()
-    for family, (host, number, scheme, cookie) in _authority_entries(raw):
-        fits = (family == _ANY_HOST or host == this_host) and number in (b"", str(where[-1]).encode())
-        if fits and scheme == _COOKIE:
-            return scheme, cookie
-    return b"", b""
-
-
-def _authority_entries(raw: bytes) -> Iterator[tuple[int, list[bytes]]]:
-    """Each entry is a two-byte family and four strings, each after its two-byte length."""
-    while raw:
-        family, raw = int.from_bytes(raw[:2]), raw[2:]
-        fields = []
-        for _ in range(4):
-            end = 2 + int.from_bytes(raw[:2])
-            fields.append(raw[2:end])
-            raw = raw[end:]
-        yield family, fields
+    return find_cookie(os.environ, str(where[-1]))

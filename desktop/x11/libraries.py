@@ -45,6 +45,9 @@ class Automation:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
+    def load(self) -> None:
+        self._pyautogui()
+
     def move(self, point: Point) -> None:
         self._pyautogui().moveTo(*point)
 

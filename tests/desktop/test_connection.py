@@ -39,7 +39,7 @@ def test_it_needs_no_other_program_and_prints_nothing(screen: VirtualDesktop) ->
 @pytest.mark.parametrize(
     ("env", "platform", "cause"),
     [
-        ({}, "linux", "DISPLAY is not set"),
+        ({}, "linux", "not logged in"),
         ({"DISPLAY": "nonsense"}, "linux", "no desktop at display nonsense"),
         ({"DISPLAY": "nonsense", "XDG_SESSION_TYPE": "wayland"}, "linux", "Wayland"),
         ({"DISPLAY": "nonsense", "WAYLAND_DISPLAY": "wayland-0"}, "linux", "Wayland"),
@@ -67,6 +67,7 @@ async def test_cookie_files(
     cookie = Path(screen.env["XAUTHORITY"]).read_bytes()[-16:]
     authority = screen.home / "cookies"
     monkeypatch.setenv("XAUTHORITY", str(authority))
+    monkeypatch.setenv("HOME", str(screen.home / "elsewhere"))  # or the login's own cookie file is found
     with pytest.raises(DesktopUnavailable, match="XAUTHORITY"):
         await desktop.look()
     authority.touch()

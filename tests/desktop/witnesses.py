@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import re
+import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +15,7 @@ from Xlib import X
 from Xlib.ext.xtest import fake_input
 
 from desktop.desktop import Desktop
+from desktop.logins import FOLLOWED
 from desktop.x11.connection import Connection
 from tests.standins.desktop import VirtualDesktop, wait_until
 
@@ -22,11 +24,12 @@ T = TypeVar("T")
 
 def enter(env: Mapping[str, str], monkeypatch: pytest.MonkeyPatch) -> None:
     """Point this process at a test desktop, and away from the developer's own."""
-    for name in ("DISPLAY", "XAUTHORITY", "XDG_SESSION_TYPE", "WAYLAND_DISPLAY"):
-        if name in env:
-            monkeypatch.setenv(name, env[name])
-        else:
-            monkeypatch.delenv(name, raising=False)
+    # The product looks for logins that have our HOME, and copies their variables into this process.
+    monkeypatch.setenv("HOME", env.get("HOME", f"/nonexistent/{uuid.uuid4().hex}"))
+    for name in FOLLOWED:
+        monkeypatch.setenv(name, env.get(name, ""))
+        if name not in env:
+            monkeypatch.delenv(name)
 
 
 async def eventually(condition: Callable[[], T | None], what: str) -> T:

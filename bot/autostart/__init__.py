@@ -1,0 +1,1 @@
+"""Having the system start Homehand, and start it again if it ends."""

@@ -1,0 +1,35 @@
+"""`homehand doctor`."""
+
+import asyncio
+import os
+from typing import Annotated
+
+import typer
+
+from bot.cli.options import AsJson, ConfigFile
+from bot.setup.console import terminal_language
+from config.home import Home
+
+commands = typer.Typer()
+
+
+@commands.command()
+def doctor(
+    context: typer.Context,
+    as_json: AsJson = False,
+    timeout: Annotated[int, typer.Option(min=1, max=600, metavar="SECONDS", help="For each check.")] = 30,
+    config: ConfigFile = None,
+) -> None:
+    """Check the settings, platforms, models, desktop and service, and give the fix for each failure."""
+    from bot.doctor import examination
+
+    async def report() -> None:
+        findings, secrets = await examination.examine(Home.find(config or context.obj), timeout)
+        if as_json:
+            print(examination.as_json(findings, secrets), flush=True)
+        else:
+            print(examination.as_text(findings, secrets, terminal_language()), flush=True)
+        # A check that ran out of time may hold a thread, which an ordinary exit would wait for.
+        os._exit(1 if examination.failures(findings) else 0)
+
+    asyncio.run(report())

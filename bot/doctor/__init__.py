@@ -1,0 +1,1 @@
+"""`homehand doctor`: what works, what does not, and how to mend it."""

@@ -1,0 +1,66 @@
+"""All the checks, and their report."""
+
+import asyncio
+import json
+import textwrap
+from functools import partial
+
+from bot.doctor import computer, connections, files
+from bot.doctor.findings import Check, Finding, run_checks
+from config.home import Home
+from config.language import Language, Phrase
+from config.secrets import Secrets
+
+_NEEDS_SETTINGS = Phrase("Not checked until the settings load.", "设置能正常读取之后才会检查。")
+_CHECK_DISK = Phrase("Check the disk that holds {folder}.", "请检查 {folder} 所在的磁盘。")
+_FIX = Phrase("Fix: ", "解决办法：")
+_ALL_WELL = Phrase("Nothing failed.", "没有失败的项目。")
+_FAILED = Phrase("Failed: {names}.", "失败的项目：{names}。")
+
+
+async def examine(home: Home, seconds: float) -> tuple[list[Finding], Secrets]:
+    of_settings, settings = files.check_settings(home)
+    disk = _CHECK_DISK.format(folder=home.folder)
+    checks: list[Check | Finding] = [
+        of_settings,
+        Check("home", partial(asyncio.to_thread, files.check_home, home), disk),
+        Check("permissions", partial(asyncio.to_thread, files.check_permissions, home), disk),
+    ]
+    if settings:
+        checks += [*connections.platform_checks(settings), *connections.model_checks(settings)]
+    else:
+        checks += [Finding(name, "skip", _NEEDS_SETTINGS) for name in ("platforms", "model")]
+    checks += [*computer.screen_checks(), computer.service_check(home)]
+    return await run_checks(checks, seconds), settings.secrets() if settings else Secrets()
+
+
+def failures(findings: list[Finding]) -> list[str]:
+    return [finding.name for finding in findings if finding.status == "fail"]
+
+
+def as_json(findings: list[Finding], secrets: Secrets) -> str:
+    checks = [
+        {
+            "name": finding.name,
+            "status": finding.status,
+            "detail": secrets.mask(finding.detail.en),
+            "fix": secrets.mask(finding.fix.en) if finding.fix else None,
+        }
+        for finding in findings
+    ]
+    return json.dumps({"ok": not failures(findings), "checks": checks}, indent=2)
+
+
+def as_text(findings: list[Finding], secrets: Secrets, language: Language) -> str:
+    width = max(len(finding.name) for finding in findings)
+    lines = []
+    for finding in findings:
+        status = "FAIL" if finding.status == "fail" else finding.status
+        label = f"{status:<4}  {finding.name:<{width}}  "
+        text = finding.detail[language] + (
+            f"\n{_FIX[language]}{finding.fix[language]}" if finding.fix else ""
+        )
+        lines.append(label + textwrap.indent(text, " " * len(label)).lstrip())
+    failed = failures(findings)
+    verdict = _FAILED.format(names=", ".join(failed)) if failed else _ALL_WELL
+    return secrets.mask("\n".join([*lines, "", verdict[language]]))

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from bot.commands import answering, control, status
+from bot.commands import answering, control, login, status
 from bot.commands.parsing import Command
 from bot.commands.turn import Turn
 from config.language import Phrase
@@ -18,6 +18,7 @@ Write what you want done, in your own words.
 /allow /reject – answer a request
 /new – start a fresh session
 /status – what is going on
+/login – log in to WeChat
 
 By hand, with no model:
 /screen – see the screen
@@ -33,6 +34,7 @@ By hand, with no model:
 /allow /reject – 允许或拒绝请求
 /new – 开始新会话
 /status – 查看当前状态
+/login – 登录微信
 
 手动操作，无需模型：
 /screen – 查看屏幕
@@ -88,6 +90,7 @@ _COMMANDS = {
     "get": _Entry(Phrase("Fetch a file", "获取文件")),
     "new": _Entry(Phrase("Start a fresh session", "开始新会话"), control.new, guests=False),
     "status": _Entry(Phrase("What is going on", "查看当前状态"), status.status, guests=False),
+    "login": _Entry(Phrase("Log in to WeChat", "登录微信"), login.login, guests=False),
     "help": _Entry(Phrase("List the commands", "列出命令"), _help),
     "more": _Entry(Phrase("Get held messages", "接收暂存的消息"), status.more),
     "start": _Entry(Phrase("Say hello", "打个招呼"), _start),

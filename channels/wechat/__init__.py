@@ -1,0 +1,1 @@
+"""WeChat ClawBot, on a small client of its iLink API."""

@@ -48,4 +48,5 @@ class Action:
     touches: bool = True  # the computer, if only to look
     # Raises ToolError if it cannot work any more. Called before asking, and again after any wait.
     check: Callable[[], Awaitable[object]] | None = None
+    target: str = ""  # what it is aimed at, where the detail does not say; an approval holds only for that
     on_screen: bool = False  # an approval prompt comes with a screenshot

@@ -31,6 +31,7 @@ SCHEMA = Schema(
             title_en TEXT NOT NULL,
             title_zh TEXT NOT NULL,
             detail TEXT NOT NULL,
+            target TEXT NOT NULL,
             why TEXT NOT NULL,
             asked_at REAL NOT NULL,
             expires_at REAL NOT NULL,
@@ -73,7 +74,8 @@ class Approval:
     step: str
     chat: Chat
     title: Phrase
-    detail: str
+    detail: str  # with secrets masked, since a cut could leave half of one
+    target: str
     why: str
     asked_at: float
     expires_at: float
@@ -82,6 +84,10 @@ class Approval:
     answer_stored: asyncio.Event = field(default_factory=asyncio.Event)
     repeat_at: float = 0
     repeat_gap: float = _FIRST_REPEAT_GAP
+
+    @property
+    def slot(self) -> str:
+        return f"approval:{self.job}:{self.id}"
 
     def summary(self, language: Language) -> str:
         return f"{self.id} · {self.title[language]}: {one_line(self.detail, 60)}".removesuffix(": ")
@@ -100,7 +106,18 @@ class Approvals:
 
     async def restore(self) -> None:
         for row in await self._database.rows("SELECT * FROM approvals ORDER BY asked_at"):
-            columns = ("id", "job", "step", "detail", "why", "asked_at", "expires_at", "state", "reason")
+            columns = (
+                "id",
+                "job",
+                "step",
+                "detail",
+                "target",
+                "why",
+                "asked_at",
+                "expires_at",
+                "state",
+                "reason",
+            )
             approval = self._records[row["id"]] = Approval(
                 chat=Chat.model_validate_json(row["chat"]),
                 title=Phrase(row["title_en"], row["title_zh"]),
@@ -122,36 +139,41 @@ class Approvals:
 
     def find(self, job: Job, step: str, action: Action) -> Approval | None:
         """The question from before a restart, if it was about exactly this and can still be used."""
+        wanted = (job.id, step, action.title, self._secrets.mask(action.detail), action.target)
         for record in self._records.values():
-            same = (record.job, record.step, record.title, record.detail) == (
-                job.id,
-                step,
-                action.title,
-                action.detail,
-            )
+            same = (record.job, record.step, record.title, record.detail, record.target) == wanted
             if same and (record.state != "allowed" or record.expires_at > time.time()):
                 return record
         return None
 
     async def open(self, writes: Batch, job: Job, step: str, action: Action, verdict: Verdict) -> Approval:
         """Stage a new question. A job has one open at a time."""
-        chat, now = job.message.chat, time.time()
-        if len(shown := visible(action.detail)) > _SHOWN_CHARACTERS:
-            whole = self._secrets.mask(shown).encode()
+        chat, now, detail = job.message.chat, time.time(), self._secrets.mask(action.detail)
+        if len(shown := visible(detail)) > _SHOWN_CHARACTERS:
+            whole = shown.encode()
             self._outbox.add(writes, chat, await self._outbox.with_media("action.txt", whole, picture=False))
         for record in [r for r in self._records.values() if r.job == job.id and r.state == "pending"]:
             self._close(writes, record, "withdrawn")
         why = verdict.reason[self._sessions.language(chat)]
         record = Approval(
-            self._new_id(), job.id, step, chat, action.title, action.detail, why, now, now + self._lifetime
+            self._new_id(),
+            job.id,
+            step,
+            chat,
+            action.title,
+            detail,
+            action.target,
+            why,
+            now,
+            now + self._lifetime,
         )
         self._records[record.id] = record
         writes.add(
             "INSERT INTO approvals"
-            " (id, job, step, chat, title_en, title_zh, detail, why, asked_at, expires_at)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            " (id, job, step, chat, title_en, title_zh, detail, target, why, asked_at, expires_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(record.id, job.id, step, chat.model_dump_json(), record.title.en, record.title.zh),
-            *(record.detail, why, now, record.expires_at),
+            *(detail, action.target, why, now, record.expires_at),
         )
         self.prompt(writes, record)
         return record
@@ -202,7 +224,7 @@ class Approvals:
                 Button(label=_REJECT[language], command=f"/reject {record.id}"),
             ),
         )
-        self._outbox.add(writes, record.chat, message, slot=_slot(record))
+        self._outbox.add(writes, record.chat, message, slot=record.slot)
 
     def _close(self, writes: Batch, record: Approval, outcome: str) -> None:
         del self._records[record.id]
@@ -213,16 +235,12 @@ class Approvals:
     def _show_outcome(self, writes: Batch, record: Approval, outcome: str) -> None:
         language = self._sessions.language(record.chat)
         message = Outgoing.of(f"{_OUTCOMES[outcome][language]} · ", *_described(record, language))
-        self._outbox.add(writes, record.chat, message, slot=_slot(record), mode="amend")
+        self._outbox.add(writes, record.chat, message, slot=record.slot, mode="amend")
 
     def _new_id(self) -> str:
         while (candidate := "".join(map(secrets.choice, (_LETTERS, _DIGITS) * 2))) in self._records:
             pass
         return candidate
-
-
-def _slot(record: Approval) -> str:
-    return f"approval:{record.job}:{record.id}"
 
 
 def _described(record: Approval, language: Language) -> list[Piece | str]:

@@ -44,6 +44,7 @@ SCHEMA = Schema(
 Mode = Literal["new", "show", "amend"]
 
 _SLOT_SECONDS = 7 * 86_400
+_RECORDING_PAUSES = (0, 0.02, 0.1, 0.4)
 
 
 class Outbox:
@@ -117,8 +118,16 @@ class Outbox:
         rows = await self.database.rows("SELECT chat, sum(mode = 'new') FROM outbox GROUP BY chat")
         return {Chat.model_validate_json(chat): count for chat, count in rows}
 
+    async def first_sent_at(self, slot: str) -> float | None:
+        """None if the chat has not got this slot's message."""
+        for pause in _RECORDING_PAUSES:  # an answer can come before the sending is on record
+            await asyncio.sleep(pause)
+            if rows := await self.database.rows("SELECT sent_at FROM outbox_slots WHERE slot = ?", slot):
+                return float(rows[0][0])
+        return None
+
     def why_held(self, chat: Chat) -> Phrase | None:
-        return courier.held_because if (courier := self._couriers.get(chat)) else None
+        return courier.holding.cause if (courier := self._couriers.get(chat)) else None
 
     def prune(self, writes: Batch) -> None:
         writes.add("DELETE FROM outbox_slots WHERE sent_at < ?", time.time() - _SLOT_SECONDS)

@@ -8,7 +8,7 @@ import gc
 import logging
 import signal
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from typing import Any
 
 from agent import transcript
@@ -17,12 +17,15 @@ from agent.gate import journal
 from bot import allowance, approvals, inbox, outbox, sessions
 from bot.background import Background
 from bot.commands.catalogue import MENU
-from bot.link import Link, Reception
+from bot.link import Link
 from bot.parts import Parts
+from bot.reception import Reception
 from bot.router import route_forever
 from bot.runs import jobs
 from bot.runs.registry import Runs
+from bot.unstorable import Unstorable
 from channels import notebook
+from channels.messages import Incoming
 from channels.protocol import Channel
 from config.database import Database
 from config.home import Home
@@ -46,6 +49,7 @@ class Service:
         self.parts = parts
         self.runs = Runs(parts)
         self._inbox = inbox.Inbox(parts.database)
+        self._unstorable = Unstorable(parts, self.runs)
         self._listening: dict[Link, asyncio.Task[None]] = {}
         self._leave = asyncio.Event()
 
@@ -127,7 +131,7 @@ class Service:
                 return
 
     async def _listen(self, link: Link) -> None:
-        reception = Reception(link, self._inbox, self._on_connected, self._on_logged_out)
+        reception = Reception(link, self._inbox, self)
         while True:
             try:
                 await link.channel.listen(reception, MENU)
@@ -138,13 +142,16 @@ class Service:
             else:
                 return self._leave.set()
 
-    def _on_connected(self, link: Link) -> None:
+    def on_connected(self, link: Link) -> None:
         self.parts.background.start(self._catch_up(link))
 
-    def _on_logged_out(self, link: Link) -> None:
+    def on_logged_out(self) -> None:
         from bot import relogin
 
         self.parts.background.start(relogin.on_logged_out(self.parts))
+
+    def on_unstorable(self, link: Link, messages: Sequence[Incoming], cause: Phrase) -> None:
+        self._unstorable.answer(link, messages, cause)
 
     async def _catch_up(self, link: Link) -> None:
         connected_at = time.time()

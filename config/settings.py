@@ -1,7 +1,10 @@
 """The settings, with their types and defaults."""
 
+import os
+import re
+from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from pydantic import (
     BaseModel,
@@ -36,6 +39,7 @@ TELEGRAM_API_URL = "https://api.telegram.org"
 FEISHU_API_URL = "https://open.feishu.cn"
 WECHAT_API_URL = "https://ilinkai.weixin.qq.com"
 _PROVIDER_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_PASSWORD = re.compile(r"(?:\w+://)?[^:/@]*:(?!//)(.*)@")
 _VOICE_DEFAULTS = {
     "openai": {"base_url": _PROVIDER_URLS["openai"], "name": "whisper-1"},
     "qwen": {"base_url": "https://dashscope.aliyuncs.com/compatible-mode/v1", "name": "qwen3-asr-flash"},
@@ -209,5 +213,10 @@ class Settings(Table):
         # Also the part after a token's colon, which URL encoding leaves as it is.
         values += [table.secret.partition(":")[2] for table in platforms]
         proxies = [self.proxy, *(table.proxy for table in models), *(table.proxy for table in platforms)]
-        passwords = [urlsplit(proxy).password or "" for proxy in proxies if proxy]
-        return Secrets([*values, *passwords, *map(unquote, passwords)])
+        system = (value for name, value in os.environ.items() if name.lower().endswith("_proxy"))
+        return Secrets([*values, *_passwords(proxies)], inherited=_passwords(system))
+
+
+def _passwords(addresses: Iterable[str | None]) -> list[str]:
+    found = [match[1] for address in addresses if (match := _PASSWORD.match(address or ""))]
+    return [*found, *map(unquote, found)]

@@ -110,7 +110,7 @@ async def _clear(action: Action, context: Context) -> None:
     if verdict.level is Level.BLOCKED:
         raise ToolError(_BLOCKED.format(reason=verdict.reason))
     if verdict.level is Level.SAFE:
-        if action.on_screen and context.sight and not context.sight.current:
+        if action.on_screen and context.sight and (not context.sight.current or context.sight.taken_over):
             raise ToolError("Not done: the run was interrupted after your last picture. Look again.")
         return
     if action.check and not run.guest:  # its error would tell a guest what is on the disk

@@ -33,5 +33,9 @@ async def find(database: Database, key: str) -> sqlite3.Row | None:
     return next(iter(await database.rows("SELECT * FROM effects WHERE key = ?", key)), None)
 
 
+async def in_flight(database: Database, run_id: str) -> list[sqlite3.Row]:
+    return await database.rows("SELECT * FROM effects WHERE key GLOB ? AND result IS NULL", f"{run_id}/*")
+
+
 def forget_run(writes: Batch, run_id: str) -> None:
     writes.add("DELETE FROM effects WHERE key GLOB ?", f"{run_id}/*")

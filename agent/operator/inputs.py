@@ -73,7 +73,8 @@ async def _input(
             context.sight.acted(before)
         return Output()
 
-    return Action(title, detail, verdict, perform, check=check, on_screen=True)
+    target = f"window {planned_in.id}" if planned_in else ""
+    return Action(title, detail, verdict, perform, check=check, target=target, on_screen=True)
 
 
 class Click(Step):

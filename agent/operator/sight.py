@@ -30,8 +30,7 @@ class Sight:
         self._frame, self._shot = frame, shot
         # False after a restart, for the rest of a batch that was chosen before it.
         self.current = False
-        self._inputs_by_hand = run.computer.inputs_by_hand
-        self._pauses = run.host.pauses
+        self._takeovers = self._count_takeovers()
         self._before_input: Frame | None = None
         self._batch: Sequence[object] = ()
         self._repeated = False
@@ -53,20 +52,26 @@ class Sight:
         """Refuse actions that were chosen for a screen which is no longer there."""
         self._repeated, self._batch = batch == self._batch, batch
         await self._run.host.checkpoint()
-        taken_over = (
-            self._inputs_by_hand != self._run.computer.inputs_by_hand or self._pauses != self._run.host.pauses
-        )
         # A repeat is suspect too: the first try may only have been slow to show.
-        if (taken_over or self._repeated) and (await self._desktop.look()).differs_from(self._frame):
+        if (self.taken_over or self._repeated) and (await self._desktop.look()).differs_from(self._frame):
             self._batch = ()
             raise ToolError("Not done: the screen has changed since your last picture. Look again.")
+        self._takeovers = self._count_takeovers()
+
+    @property
+    def taken_over(self) -> bool:
+        """Since the last look, the owner has paused the run or used the desktop by hand."""
+        return self._takeovers != self._count_takeovers()
+
+    def _count_takeovers(self) -> int:
+        return self._run.computer.inputs_by_hand + self._run.host.pauses
 
     def acted(self, before: Frame) -> None:
         self._before_input = before
 
     async def observe(self, step: int, max_steps: int) -> User:
         before, self._before_input, self.current = self._before_input, None, True
-        self._inputs_by_hand, self._pauses = self._run.computer.inputs_by_hand, self._run.host.pauses
+        self._takeovers = self._count_takeovers()
         frame = await (self._desktop.settle(before) if before else self._desktop.look())
         changed = frame.differs_from(self._frame)
         self._frame, self._shot = frame, await asyncio.to_thread(frame.shot, MAX_SIDE, MAX_PIXELS)

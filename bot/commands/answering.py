@@ -21,7 +21,7 @@ _PASSED_ON = Phrase("Rejected, with your reason passed on.", "已拒绝，并已
 
 async def allow(turn: Turn) -> None:
     # With anything but an id after it, such as "/allow only the first", it is no clear yes.
-    if record := _choose(turn, turn.argument.strip(" .。\n").lower(), "allow"):
+    if record := await _choose(turn, turn.argument.strip(" .。\n").lower(), "allow"):
         turn.parts.approvals.answer(turn.writes, record, True, turn.message.sender)
         turn.acknowledge(_ALLOWED)
 
@@ -30,33 +30,35 @@ async def reject(turn: Turn) -> None:
     first, _, rest = " ".join(turn.argument.split()).partition(" ")
     named = first.rstrip(".。,，:：").lower()
     named, reason = (named, rest) if ID_SHAPE.fullmatch(named) else ("", turn.argument.strip())
-    if record := _choose(turn, named, "reject"):
+    if record := await _choose(turn, named, "reject"):
         reason = turn.parts.computer.secrets.mask(reason)
         turn.parts.approvals.answer(turn.writes, record, False, turn.message.sender, reason)
         if turn.pressed or reason or record.chat != turn.message.chat:  # or else the run's last word says it
             turn.acknowledge(_PASSED_ON if reason else _REJECTED)
 
 
-def _choose(turn: Turn, named: str, verb: str) -> Approval | None:
+async def _choose(turn: Turn, named: str, verb: str) -> Approval | None:
     pending, chat = turn.parts.approvals.pending(), turn.message.chat
     if record := next((record for record in pending if record.id == named), None):
         return record
     candidates = [record for record in pending if chat.private or record.chat == chat]
     if ID_SHAPE.fullmatch(named) or not candidates:
         turn.acknowledge(_GONE if ID_SHAPE.fullmatch(named) else _NOTHING)
-    elif not named and len(candidates) == 1 and _has_seen(turn, candidates[0]):
+    elif not named and len(candidates) == 1 and await _has_seen(turn, candidates[0]):
         return candidates[0]
     else:
         turn.send(_which(turn, candidates[-_LISTED:], verb))
     return None
 
 
-def _has_seen(turn: Turn, record: Approval) -> bool:
-    """A second /allow, sent before the next question existed, does not answer that question."""
-    written_by = min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)
+async def _has_seen(turn: Turn, record: Approval) -> bool:
+    """A second /allow, sent before the next question had arrived, does not answer that question."""
     links = turn.parts.links
     fallback = link.fallback(links) if (link := links.get(record.chat.channel)) else None
-    return turn.message.chat in (record.chat, fallback) and record.asked_at <= written_by
+    if turn.message.chat not in (record.chat, fallback):
+        return False
+    sent_at = await turn.parts.outbox.first_sent_at(record.slot)
+    return sent_at is not None and sent_at <= min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)
 
 
 def _which(turn: Turn, records: list[Approval], verb: str) -> Outgoing:

@@ -20,7 +20,8 @@ SCHEMA = Schema(
             started INTEGER NOT NULL DEFAULT 0,
             paused INTEGER NOT NULL DEFAULT 0,
             on_desktop INTEGER NOT NULL DEFAULT 0,
-            halted_at INTEGER
+            halted_at INTEGER,
+            model_failed INTEGER NOT NULL DEFAULT 0
         )"""
     ],
 )
@@ -40,6 +41,7 @@ class Job:
     paused: bool = False
     on_desktop: bool = False  # it has the desktop, and gets it back first after a restart
     halted_at: int | None = None  # the transcript's length, if it has halted and can be resumed
+    model_failed: bool = False  # that is why it has halted, and not an unanswered question
 
     def insert(self, writes: Batch) -> None:
         writes.add(
@@ -69,6 +71,7 @@ async def load_jobs(database: Database) -> list[Job]:
             paused=bool(row["paused"]),
             on_desktop=bool(row["on_desktop"]),
             halted_at=row["halted_at"],
+            model_failed=bool(row["model_failed"]),
         )
         for row in await database.rows("SELECT * FROM jobs ORDER BY position")
     ]

@@ -2,9 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from functools import partial
+from typing import Any
 
+from agent.events import MayHaveHappened
+from agent.gate import journal
 from agent.processes import end_processes
 from bot.link import Link
 from bot.parts import Parts
@@ -67,6 +70,10 @@ class Runs:
         return sum(job.message.chat == chat for job in jobs)
 
     def submit(self, writes: Batch, job: Job) -> None:
+        halted = self.halted.get(job.message.chat.key)
+        if halted and halted.model_failed and job.kind != "hand" and not job.guest:
+            # "Try again" takes its place, and a later /resume must not do the work a second time.
+            forget(self._parts, writes, self.halted.pop(job.message.chat.key))
         job.insert(writes)
         writes.after_commit(lambda: self._admit(job))
 
@@ -76,7 +83,7 @@ class Runs:
             job.update(writes, started=False)  # the talk has moved on, so the request is put again
         if job.kind != "hand":
             sessions.switch_to(writes, chat, job.session)
-        job.update(writes, halted_at=None)
+        job.update(writes, halted_at=None, paused=False)
         del self.halted[chat.key]
         writes.after_commit(lambda: self._start(job, resumed=True, asked_at=time.time()))
 
@@ -86,6 +93,8 @@ class Runs:
         for job in idle:
             self.waiting.remove(job)
             forget(self._parts, writes, job)
+            if job.halted_at is not None:
+                self._afterwards_do(end_processes(job.id))
         self.halted = {chat: job for chat, job in self.halted.items() if job not in idle}
         runners = [runner for runner in self.active if chosen(runner.job)]
         for runner in runners:
@@ -94,6 +103,10 @@ class Runs:
         if runners:
             await asyncio.wait([self._tasks[runner] for runner in runners], timeout=_CLEANUP_SECONDS)
         for runner in runners:
+            if runner.resumed and not runner.host.has_acted:  # stopped before it could say so itself
+                for effect in await journal.in_flight(self._parts.database, runner.job.id):
+                    title = Phrase(effect["title_en"], effect["title_zh"])
+                    await runner.host.report(MayHaveHappened(title, effect["detail"]))
             writes.absorb(runner.host.writes)
             runner.wind_up(writes, progress.STOPPED, _STOPPED_FOR_MODEL)
             writes.after_commit(partial(self._stopped, runner))
@@ -143,10 +156,13 @@ class Runs:
 
     def _stopped(self, runner: Runner) -> None:
         self._retire(runner)
-        if runner.host.has_acted or runner.job.on_desktop:
-            task = self._parts.background.start(self._tidy_after(runner))
-            self._afterwards.add(task)
-            task.add_done_callback(self._afterwards.discard)
+        if runner.host.has_acted or runner.resumed or runner.job.on_desktop:
+            self._afterwards_do(self._tidy_after(runner))
+
+    def _afterwards_do(self, work: Coroutine[Any, Any, None]) -> None:
+        task = self._parts.background.start(work)
+        self._afterwards.add(task)
+        task.add_done_callback(self._afterwards.discard)
 
     async def _tidy_after(self, runner: Runner) -> None:
         """What the acknowledgement of /stop need not wait for."""

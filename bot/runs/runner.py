@@ -67,6 +67,7 @@ class Runner:
         self.job = job
         self.host = ChatHost(parts, job, waiting, on_corner)
         self.gathering = job.kind == "talk" and (not job.message.text or bool(speech_in(job.message)))
+        self.resumed = resumed
         self.ended = False
         self._run = Run(
             job.id,
@@ -108,7 +109,7 @@ class Runner:
             await self.host.leave_desktop(writes)
             self._parts.say(writes, self._chat, cause)
             if isinstance(error, Expired | ModelError):
-                self._halt(writes)
+                self._halt(writes, error)
             else:
                 self.wind_up(writes, progress.FAILED, cause.en)
         finally:
@@ -117,17 +118,21 @@ class Runner:
     def wind_up(self, writes: Batch, outcome: Phrase, why: str) -> None:
         """End for good. `why` is for the main agent's next turn."""
         self._close(writes, outcome)
-        mask = self._parts.computer.secrets.mask
         if self._transcript:
-            self._transcript.close_calls(writes, mask(why))
-        elif self.job.kind == "solo":
-            note = f"[Earlier, the desktop operator was given: {self.job.message.text}\nIt ended: {why}]"
-            self._parts.sessions.leave_note(writes, self.job.session, mask(note))
+            self._transcript.close_calls(writes, self._parts.computer.secrets.mask(why))
+        self._tell_main_agent(writes, why)
         forget(self._parts, writes, self.job)
 
-    def _halt(self, writes: Batch) -> None:
+    def _halt(self, writes: Batch, error: PlainError) -> None:
         self._close(writes, progress.HALTED)
-        self.job.update(writes, halted_at=self._transcript.length if self._transcript else 0)
+        self._tell_main_agent(writes, str(error))
+        halted_at = self._transcript.length if self._transcript else 0
+        self.job.update(writes, halted_at=halted_at, model_failed=isinstance(error, ModelError))
+
+    def _tell_main_agent(self, writes: Batch, why: str) -> None:
+        if self.job.kind == "solo":
+            note = f"[Earlier, the desktop operator was given: {self.job.message.text}\nIt ended: {why}]"
+            self._parts.sessions.leave_note(writes, self.job.session, self._parts.computer.secrets.mask(note))
 
     def _close(self, writes: Batch, outcome: Phrase) -> None:
         self.ended = True

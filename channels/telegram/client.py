@@ -27,6 +27,8 @@ _RATE = Phrase("Telegram asks to slow down", "Telegram 要求降低发送频率"
 _SILENT = Phrase("Telegram did not answer in time", "Telegram 没有及时响应")
 _NETWORK = Phrase("Telegram cannot be reached ({cause})", "无法连接 Telegram（{cause}）")
 _REFUSED = Phrase("Telegram refused it ({cause})", "Telegram 拒绝了请求（{cause}）")
+# A group that forbids only pictures or files still takes the words that say so.
+_CLOSED_CHAT = ("chat not found", "rights to send text", "rights to send a message")
 
 
 class TokenRejected(Unreachable):
@@ -84,7 +86,7 @@ def plain_errors() -> Iterator[None]:
     except errors.Forbidden as error:
         raise ChatClosed(_REFUSED.format(cause=error.message)) from None
     except errors.BadRequest as error:  # a NetworkError by inheritance only
-        closed = any(cause in error.message.lower() for cause in ("chat not found", "not enough rights"))
+        closed = any(cause in error.message.lower() for cause in _CLOSED_CHAT)
         raise (ChatClosed if closed else Refused)(_REFUSED.format(cause=error.message)) from None
     except errors.ChatMigrated as error:
         raise Refused(_REFUSED.format(cause=error.message)) from None

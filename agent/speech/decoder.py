@@ -9,20 +9,23 @@ import sys
 import soundfile
 
 _WINDOW_SECONDS = 0.05
-_QUIETEST_SOUND = 10 ** (-55 / 20)  # -55 dB of full scale
+# Sound is what rises 10 dB above the clip's own hiss, so a whisper counts and a quiet room does not.
+_ABOVE_HISS = 10 ** (10 / 20)
+_NEVER_SOUND, _ALWAYS_SOUND = 10 ** (-70 / 20), 10 ** (-45 / 20)  # in dB of full scale
 
 
 def measure(content: bytes, longest: float) -> tuple[float, float]:
     """Stops just past `longest` seconds: a small file can hold days of silence."""
-    seconds = sound = 0.0
+    seconds, levels = 0.0, []
     with soundfile.SoundFile(io.BytesIO(content)) as clip:
         frames = max(1, round(clip.samplerate * _WINDOW_SECONDS))
         while seconds <= longest and len(window := clip.read(frames, dtype="float32", always_2d=True)):
-            length = len(window) / clip.samplerate
-            seconds += length
+            seconds += len(window) / clip.samplerate
             # The deviation, because a microphone's constant offset is no sound.
-            sound += length * bool(window.std(axis=0).max() > _QUIETEST_SOUND)
-    return round(seconds, 3), round(sound, 3)
+            levels.append(float(window.std(axis=0).max()))
+    hiss = sorted(levels)[len(levels) // 5] if levels else 0
+    threshold = min(max(hiss * _ABOVE_HISS, _NEVER_SOUND), _ALWAYS_SOUND)
+    return round(seconds, 3), round(sum(level > threshold for level in levels) * _WINDOW_SECONDS, 3)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 import tomllib
 import uuid
 from collections import Counter
+from itertools import takewhile
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -20,6 +21,14 @@ def with_value(text: str, key: Key, value: object | None) -> str:
     """None removes the key, or the whole table. Comments on lines of their own stay."""
     document = tomlkit.parse(text)
     *table, name = key
+    if not table and name not in document and value is not None:
+        # tomlkit would put it below any commented-out tables, where it joins the last one once that is used.
+        rows = text.split("\n")
+        top = takewhile(lambda row: not _header(row.lstrip("# ")), rows)
+        examples = [number for number, row in enumerate(top, 1) if re.match(rf"#\s*{name}\s*=", row)]
+        if examples:
+            rows.insert(examples[0], tomlkit.dumps({name: value}).rstrip("\n"))
+            return "\n".join(rows)
     if table and not isinstance(document.get(table[0]), dict):
         document.pop(table[0], None)
         document[table[0]] = tomlkit.table()

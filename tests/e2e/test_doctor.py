@@ -1,0 +1,94 @@
+import json
+import re
+
+import pytest
+
+from tests.standins.model import Failure, Reply
+from tests.standins.service_managers import Managers
+
+
+@pytest.fixture(autouse=True)
+def no_real_manager(tmp_path, bot, request):
+    if "desktop" in request.fixturenames:
+        request.getfixturevalue("desktop")  # it replaces the environment
+    Managers(tmp_path / "managers").put_on_path(bot.env)
+
+
+async def examine(bot, *options):
+    code, out, err = await bot.run("doctor", "--json", *options)
+    assert err == "" and "opens-nothing" not in out
+    report = json.loads(out)
+    failures = [check for check in report["checks"] if check["status"] == "fail"]
+    assert (code, report["ok"]) == ((1, False) if failures else (0, True))
+    assert all(check["fix"] for check in failures)
+    return {
+        check["name"]: f"{check['status']}: {check['detail']} {check['fix']}" for check in report["checks"]
+    }
+
+
+async def test_all_is_well_beside_a_running_bot_and_nothing_is_touched(bot, desktop, telegram, model):
+    await bot.start()
+    (bot.folder / "config.toml").chmod(0o600)
+    desktop.move_pointer(30, 40)
+    model.script("OK", "OK")
+    found = await examine(bot)
+    for name in ("settings", "home", "permissions", "telegram", "model", "capture", "input"):
+        assert found[name].startswith("ok"), found
+    assert "standin_bot" in found["telegram"] and "1280x800" in found["capture"]
+    assert found["service"].startswith("warn") and "by hand" in found["service"]
+    assert len(model.requests) == 1 and desktop.pointer() == (30, 40) and not telegram.sent
+    code, out, _ = await bot.run("doctor")
+    assert code == 0 and re.search(r"(?m)^ok +telegram +Telegram knows", out)
+    await bot.barrier()
+
+
+async def test_each_fault_comes_with_its_fix(bot, telegram, model):
+    bot.configure(
+        telegram={"token": "1:another-token-that-opens-nothing", "allowed_users": []},
+        feishu={"allowed_users": ["ou_a"]},
+        vision={**bot.settings["model"], "api_key": "wrong-key-that-opens-nothing"},
+        voice={**bot.settings["model"]},
+    )
+    (bot.folder / "config.toml").chmod(0o644)
+    model.policy = lambda request: Failure(400, f"No pictures for {model.key}") if request.pictures else "OK"
+    found = await examine(bot)
+    expected = {
+        "permissions": "fail.*chmod go-rwx .*config.toml",
+        "telegram": "fail.*does not accept the bot token.*config set telegram.token -",
+        "telegram.whitelist": "fail.*homehand bind telegram",
+        "feishu": "warn.*no credentials.*homehand bind feishu",
+        "model": "fail.*refuses pictures.*model.images false",
+        "vision": "fail.*rejected the API key.*vision.api_key -",
+        "voice": "fail.*voice.base_url",
+        "capture": "fail.*not logged in",
+        "input": "fail.*not logged in",
+        "service": "warn.*service install",
+    }
+    assert {name: found[name] for name, said in expected.items() if not re.match(said, found[name])} == {}
+
+
+async def test_silent_servers_meet_a_deadline(bot, telegram, model):
+    bot.configure()
+    telegram.hang("getMe")
+    model.script(Reply("OK", delay=100))
+    found = await examine(bot, "--timeout", "3")
+    assert "No answer in 3 seconds" in found["telegram"] and "No answer in 3 seconds" in found["model"]
+
+
+async def test_broken_settings_stop_only_the_checks_that_need_them(bot, telegram):
+    bot.configure(telegram={"allowed_users": [telegram.token]})
+    found = await examine(bot)
+    assert re.match(r"fail.*line \d+: telegram.allowed_users", found["settings"])
+    assert found["platforms"].startswith("skip") and found["home"].startswith("ok") and "capture" in found
+
+
+async def test_a_service_that_lacks_a_new_variable_is_a_failure(bot, tmp_path, model):
+    bot.configure()
+    assert (await bot.run("service", "install"))[0] == 0
+    try:
+        bot.env["NEW_KEY"] = model.key
+        assert "service install" in (await bot.run("config", "set", "model.api_key", "env:NEW_KEY"))[1]
+        model.script("OK")
+        assert re.match("fail.*NEW_KEY", (await examine(bot))["service"])
+    finally:
+        await bot.run("service", "uninstall")

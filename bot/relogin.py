@@ -7,8 +7,12 @@ import time
 from collections.abc import Sequence
 
 from bot.parts import Parts
+from bot.setup.qr import qr_picture
 from channels.messages import Chat, Outgoing
 from channels.notebook import Notebook
+from channels.wechat.channel import WeChatChannel
+from channels.wechat.login import Confirmed, DigitsWanted, Login, NewCode
+from channels.wechat.notes import fingerprint
 from config.database import StorageError
 from config.home import Home
 from config.language import Phrase, PlainError
@@ -18,7 +22,7 @@ log = logging.getLogger(__name__)
 
 _QUIET_SECONDS = 6 * 3600  # after telling the owners, so that restarts do not repeat it
 _DIGITS_SECONDS = 300
-_UNKNOWN_TOKEN = "?"  # while the settings file cannot be read
+_SAVING_SECONDS = 2  # a new scan ends the old login a moment before its own is saved
 
 _STALE = Phrase("⚠️ WeChat has logged Homehand out.\n", "⚠️ 微信登录已失效。\n")
 _SCAN = Phrase(
@@ -67,14 +71,11 @@ class _Attempt:
         except PlainError as error:
             log.warning("No new WeChat login: %s", error)
             ending = _GAVE_UP.format(news=self._news, cause=error.phrase)
-            if self._stale_token and await _saved_token(self._parts.home) != self._stale_token:
+            if self._stale_token and await _replaced(self._parts.home, self._stale_token):
                 return  # seen to at the terminal meanwhile
         await self._tell(ending)
 
     async def _log_in(self) -> Phrase:
-        from bot.setup.qr import qr_picture
-        from channels.wechat.login import Confirmed, DigitsWanted, Login, NewCode
-
         file = self._parts.home.settings_file
         # One code for an owner who may be asleep; more for one who has just asked.
         login = Login(await asyncio.to_thread(load_settings, file), codes=1 if self._stale_token else 3)
@@ -121,11 +122,16 @@ _attempts: dict[Home, _Attempt] = {}  # the latest of each service
 
 async def on_logged_out(parts: Parts) -> None:
     """Tell the owners on the other platforms, and send them a code. The login goes on in the background."""
+    channel = parts.links["wechat"].channel
+    assert isinstance(channel, WeChatChannel)
+    token = channel.settings.token
+    await asyncio.sleep(_SAVING_SECONDS)
+    if await _replaced(parts.home, token):
+        return
     log.warning("To log in to WeChat again, run `homehand bind wechat`")
-    others = (link for name, link in parts.links.items() if name != "wechat")
-    chats = [chat for link in others for chat in link.owner_chats() if chat.private]
-    token = await _saved_token(parts.home)
-    if not chats or not token or await _told_lately(parts, token):
+    others = (link for name, link in parts.links.items() if name != "wechat" and link.on)
+    chats = [chat for link in others for chat in link.owner_chats()]
+    if not chats or await _told_lately(parts, token):
         return
     if not (running := _attempts.get(parts.home)) or running.task.done():
         _attempts[parts.home] = _Attempt(parts, chats, token)
@@ -147,17 +153,15 @@ def give_digits(parts: Parts, digits: str) -> bool:
     return True
 
 
-async def _saved_token(home: Home) -> str:
+async def _replaced(home: Home, token: str) -> bool:
     try:
         table = (await asyncio.to_thread(load_settings, home.settings_file)).wechat
     except PlainError:
-        return _UNKNOWN_TOKEN
-    return table.token if table else ""
+        return False
+    return not table or table.token != token
 
 
 async def _told_lately(parts: Parts, token: str) -> bool:
-    from channels.wechat.notes import fingerprint
-
     notebook, key = Notebook(parts.database, "wechat"), f"{fingerprint(token)}:told"
     with contextlib.suppress(StorageError):
         if time.time() - float(await notebook.get(key) or 0) < _QUIET_SECONDS:

@@ -1,8 +1,9 @@
 """/login: a WeChat login from the phone."""
 
+import asyncio
+import importlib
 from functools import partial
 
-from bot import relogin
 from bot.commands.turn import Turn
 from config.language import Phrase
 
@@ -22,6 +23,8 @@ _NOT_WAITING = Phrase(
 
 
 async def login(turn: Turn) -> None:
+    await asyncio.to_thread(importlib.import_module, "bot.relogin")  # it loads WeChat's libraries
+    from bot import relogin
     from channels.wechat.login import digits_in
 
     if not turn.message.chat.private:

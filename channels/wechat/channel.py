@@ -37,7 +37,7 @@ class WeChatChannel(Channel):
     )
 
     def __init__(self, settings: WeChatSettings, proxy: str | None, notebook: Notebook) -> None:
-        self._settings = settings
+        self.settings = settings
         self._client = Client(settings.api_url, settings.token, proxy)
         self._files = Files(self._client, settings.cdn_url)
         self._notes = Notes(notebook, settings)
@@ -45,8 +45,8 @@ class WeChatChannel(Channel):
         self._listened = False
 
     async def identify(self) -> str:
-        await self._client.prove_token(next(iter(self._settings.allowed_users), self._notes.account))
-        return self._settings.account_id or "ClawBot"
+        await self._client.prove_token(next(iter(self.settings.allowed_users), self._notes.account))
+        return self.settings.account_id or "ClawBot"
 
     async def listen(self, listener: Listener, menu: Mapping[str, Phrase]) -> None:
         self._listened = True

@@ -98,7 +98,7 @@ class Poller:
             quiet.cancel()
 
     async def _notice_quiet(self) -> None:
-        if not self._connected:
+        if self._announced and not self._connected:
             for _ in range(10):  # in steps, so that a stalled event loop does not pass for silence
                 await asyncio.sleep((_QUIET_SECONDS + 2 * self._round_trip) / 10)
             self._caught_up()

@@ -17,7 +17,9 @@ TEXT_LIMIT = 2000
 _UNSEEN = "\u200b"  # keeps a mark from being read together with its neighbour
 _WORD = re.compile(r"[!-~]+")
 _INLINE_MARK = re.compile(r"[*`]|.~|(?<![^\W_])_|_(?![^\W_])|\\(?![^\W_])|\][(:]|&#?\w+;")
-_BLOCK_MARK = re.compile(r"^(?=[ \t]+\S|>|(?:#+|[-+]|\d+[.)])(?:\s|$)|[-=|:][-=|: \t]*$)", re.MULTILINE)
+_BLOCK_MARK = re.compile(
+    r"^(?=[ \t]+(?:[^ \t\n]|\Z)|[>[]|(?:#+|[-+]|\d+[.)])(?:\s|$)|[-=|:][-=|: \t]*$)", re.MULTILINE
+)
 _FENCE = re.compile(r"([ \t]*)(`{3,}(?=[^`]*$)|~{3,})[ \t]*([\w+#.-]{0,30})")
 _CODE_SPAN = r"(?<![`\\])(?P<ticks>`+)(?!`)(?:(?!\n\s*\n).)+?(?<!`)(?P=ticks)(?!`)"
 _UNSHOWN = re.compile(

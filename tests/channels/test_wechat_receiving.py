@@ -45,9 +45,11 @@ async def test_the_cursor_and_the_chat_outlive_a_restart_but_not_a_new_login(wec
     assert wechat.cursors == [f"{wechat.account_id}:cursor-1"]
     await adapter.send("still here")
 
-    async with WeChatStandin() as other:
-        other.token = other._valid_token = "another-token"
-        await adapter.start(**other.table | {"account_id": "another@im.bot"})
+    class AnotherBot(WeChatStandin):
+        token, account_id = "another-token", "another@im.bot"
+
+    async with AnotherBot() as other:
+        await adapter.start(**other.table)
         await other.polled()
         assert other.cursors == [""]
         with pytest.raises(ChatClosed):

@@ -13,7 +13,7 @@ from config.home import Home
 from config.language import Phrase, PlainError
 from config.settings import PLATFORMS, Settings
 
-START_SECONDS = 45
+_START_SECONDS = 45
 _STOP_SECONDS = 10
 _STEADY_SECONDS = 1
 
@@ -32,6 +32,7 @@ _NOT_STARTED = Phrase(
 _NOTHING_LOGGED = Phrase(
     "It logged nothing. Try `homehand serve`.", "它没有留下日志。请试试 `homehand serve`。"
 )
+_NOT_STOPPED = Phrase("The service could not be stopped, and is still running.", "服务没能停止，仍在运行。")
 _INSTALLED = Phrase("The service is installed and running.", "服务已安装，正在运行。")
 _STARTS = Phrase("It starts {when}, and again if it ends.", "它会在{when}启动，退出后也会自动重启。")
 _SAVED = Phrase(
@@ -88,16 +89,18 @@ def uninstall(home: Home, manager: Manager) -> Phrase:
     installed = manager.registration() is not None
     with _plain_disk_errors():
         if installed:
-            with contextlib.suppress(PlainError):  # a manager that is gone runs nothing
-                _stop(home, manager)
+            _stop(home, manager)
             manager.remove()
         saved_file(home).unlink(missing_ok=True)
     return _REMOVED.format(folder=home.folder) if installed else _WAS_ABSENT
 
 
 def _stop(home: Home, manager: Manager) -> None:
-    manager.stop()
-    _wait(lambda: not is_claimed(home, "autostart"), _STOP_SECONDS)
+    with contextlib.suppress(PlainError):  # what counts is whether it has ended
+        manager.stop()
+    if not _wait(lambda: not is_claimed(home, "autostart"), _STOP_SECONDS):
+        manager.require()  # the likeliest cause
+        raise PlainError(_NOT_STOPPED)
 
 
 def _start(home: Home, manager: Manager, logged: int) -> None:
@@ -109,7 +112,7 @@ def _start(home: Home, manager: Manager, logged: int) -> None:
     except PlainError as error:
         raise PlainError(_NOT_STARTED.format(cause=logged_since(home, logged) or error.phrase)) from None
     # Only systemd waits for readiness; the others return once the process exists.
-    _wait(lambda: has_ended() or is_claimed(home, "service"), START_SECONDS)
+    _wait(lambda: has_ended() or is_claimed(home, "service"), _START_SECONDS)
     if _wait(has_ended, _STEADY_SECONDS) or not is_claimed(home, "service"):
         raise PlainError(_NOT_STARTED.format(cause=logged_since(home, logged) or _NOTHING_LOGGED))
 

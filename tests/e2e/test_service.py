@@ -11,8 +11,10 @@ import pytest
 from bot.autostart import installing
 from bot.autostart.launchd import Launchd
 from bot.autostart.state import state_of
+from bot.autostart.systemd import Systemd
 from bot.autostart.task_scheduler import TaskScheduler
 from config.home import Home
+from config.language import PlainError
 from config.settings_file import load_settings
 from tests.e2e.homehand import until
 from tests.standins.service_managers import TASK, Managers
@@ -115,6 +117,20 @@ async def test_macos_and_windows(bot, managers, monkeypatch, kind):
 
     await asyncio.to_thread(installing.uninstall, home, manager)
     assert not managers.pid and state_of(home, manager).registration is None
+
+
+def test_uninstall_does_not_call_a_service_stopped_that_it_cannot_reach(bot, managers, monkeypatch):
+    for name in ("HOME", "PATH"):
+        monkeypatch.setenv(name, bot.env[name])
+    monkeypatch.setattr(installing, "_STOP_SECONDS", 0)
+    home, manager = Home(bot.folder, bot.folder / "config.toml"), Systemd()
+    manager.register(["/bin/true"])
+    managers.note("no-manager")
+    with home.claim("autostart"), pytest.raises(PlainError, match="no systemd user manager"):
+        installing.uninstall(home, manager)
+    assert manager.registration()
+    installing.uninstall(home, manager)
+    assert not list((bot.home / ".config").rglob("*.service"))
 
 
 async def test_logs_reach_into_the_rotated_file_and_follow_a_rotation(bot):

@@ -1,6 +1,7 @@
 """The chat's side of a file that comes in parts."""
 
 import asyncio
+import gc
 
 from agent.events import SendingParts
 from agent.tools.files import readable_size
@@ -30,8 +31,9 @@ def how_to_join(event: SendingParts, language: Language) -> Outgoing:
 
 
 async def until_sent(database: Database, media: Media) -> None:
-    """Returns once the outbox is done with it."""
+    """Returns once the outbox is done with it, and its memory is free."""
     pause = _FIRST_PAUSE
     while await database.rows("SELECT 1 FROM outbox WHERE instr(message, ?)", media.path):
         await asyncio.sleep(pause)
         pause = min(pause * 1.5, _LONGEST_PAUSE)
+    gc.collect()  # an HTTP client leaves each upload in a reference cycle, and they would pile up

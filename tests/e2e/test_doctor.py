@@ -3,8 +3,10 @@ import re
 
 import pytest
 
+from tests.standins.feishu import FeishuStandin
 from tests.standins.model import Failure, Reply
 from tests.standins.service_managers import Managers
+from tests.standins.wechat import WeChatStandin
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +67,17 @@ async def test_each_fault_comes_with_its_fix(bot, telegram, model):
         "service": "warn.*service install",
     }
     assert {name: found[name] for name, said in expected.items() if not re.match(said, found[name])} == {}
+
+
+@pytest.mark.parametrize("valid", [True, False])
+async def test_feishu_and_wechat(bot, valid):
+    async with FeishuStandin() as feishu, WeChatStandin() as wechat:
+        bot.configure(model=None, telegram=None, feishu=feishu.table, wechat=wechat.table)
+        if not valid:
+            bot.configure(feishu={"app_secret": "x-opens-nothing"}, wechat={"token": "x-opens-nothing"})
+        found = await examine(bot)
+    for name in ("feishu", "wechat"):
+        assert re.match("ok" if valid else f"fail.*homehand bind {name}", found[name]), found[name]
 
 
 async def test_silent_servers_meet_a_deadline(bot, telegram, model):

@@ -1,11 +1,12 @@
 """`homehand bind feishu`: an app made by one scan, or one whose id and secret are pasted."""
 
 import asyncio
+import contextlib
 
 from pydantic import ValidationError
 
 from bot.platforms import identify
-from bot.setup.console import ask, tell
+from bot.setup.console import ask, confirm, tell
 from bot.setup.qr import show_qr
 from channels.feishu.failures import CredentialsRejected
 from channels.feishu.registration import CALLBACK, EVENT, LARK_API_URL, SCOPES, Hosts, create_app
@@ -21,6 +22,10 @@ Values = dict[str, object]
 _CHOICE = Phrase(
     "Press Enter for a QR code that creates the Feishu or Lark app, or paste the id of an app (cli_…)",
     "按回车显示二维码，扫码即可创建飞书或 Lark 应用；或粘贴已有应用的 App ID（cli_…）",
+)
+_KEEP = Phrase(
+    "The app {app} is set up, but has no owner yet. Keep it?",
+    "应用 {app} 已设置，但还没有主人。继续使用它吗？",
 )
 _NOT_AN_ID = Phrase("An app id starts with cli_.", "App ID 以 cli_ 开头。")
 _SECRET = Phrase("App secret", "App Secret")
@@ -66,6 +71,11 @@ def bind_feishu(home: Home) -> None:
     home.create()
     settings = load_settings(home.settings_file)
     known = settings.feishu or FeishuSettings()
+    with contextlib.suppress(EOFError):  # as when a pairing code has expired
+        ownerless = known.secret and not (known.allowed_users or known.allowed_chats)
+        if ownerless and confirm(_KEEP.format(app=known.app_id), default=True):
+            update_settings(home.settings_file, {"feishu": {"enabled": None}})
+            return
     if app_id := _ask_for_app_id():
         _save(home, known, _pasted(app_id, known, settings.proxy), owner="")
         return

@@ -12,6 +12,7 @@ _TEXT_TAG = re.compile(r"<(?=\s*/?\s*(?:at|[abisu])\b)", re.IGNORECASE)
 _TEXT_STYLE = re.compile(r"\*(?=\*)|\](?=\()")
 _SPECIAL = re.compile(r"[\\`*_~\[\]<>&#|$]|:(?=\w+:)|^[-+= \t]|(?<=\d)[.)](?= )", re.MULTILINE)
 _PROSE_TAG = re.compile(r"<(https?://[^\s<>]+)>|\\?<|\\\\")
+_ANY_OPENING = re.compile(rf"{_MENTION.pattern}|<|!(?=\[)", re.IGNORECASE)
 _WEB_LINK = re.compile(r"https?://", re.IGNORECASE)
 
 
@@ -27,8 +28,10 @@ def literal(text: str) -> str:
 
 
 def bold(text: str) -> str:
-    words = text.strip()  # the marks must touch them
-    return text.replace(words, f"**{literal(words)}**", 1) if words else text
+    if not (words := text.strip()):
+        return literal(text)
+    before, _, after = text.partition(words)  # the marks must touch the words
+    return f"{literal(before)}**{literal(words)}**{after}"
 
 
 def code(text: str) -> str:
@@ -59,8 +62,11 @@ def without_tags(markdown: str) -> str:
                 continue
         result += [_prose(source[position:start].decode()), kept]
         position = end
+    safe = "".join([*result, _prose(source[position:].decode())])
+    if _has_tag_or_picture(safe):  # a tag can end the code that it seemed to be in
+        return _ANY_OPENING.sub(rf"\g<0>{_BREAK}", safe)
     # Also in code, in case Feishu's parser sees its end elsewhere.
-    return _MENTION.sub(rf"\1{_BREAK}", "".join([*result, _prose(source[position:].decode())]))
+    return _MENTION.sub(rf"\g<0>{_BREAK}", safe)
 
 
 def spans(source: bytes) -> Iterator[tuple[Any, int, int]]:
@@ -68,6 +74,14 @@ def spans(source: bytes) -> Iterator[tuple[Any, int, int]]:
     tagless = source.replace(b"<", b"%").decode()
     for event, span in pyromark.events_with_range(tagless, options=pyromark.Options.ENABLE_TABLES):
         yield event, span["start"], span["end"]
+
+
+def _has_tag_or_picture(markdown: str) -> bool:
+    for event in pyromark.events(markdown, options=pyromark.Options.ENABLE_TABLES):
+        match event:
+            case {"Html": _} | {"InlineHtml": _} | {"Start": {"Image": _}}:
+                return True
+    return False
 
 
 def _prose(text: str) -> str:

@@ -1,7 +1,7 @@
 """Text stays text, and any length is cut to fit."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from channels.feishu import cards
@@ -34,6 +34,8 @@ def squeezed(text):
 
 @settings(max_examples=300, deadline=None)
 @given(st.lists(st.builds(Piece, text=texts, style=literal_styles | st.just("markdown")), max_size=4))
+@example([md("`<div>\n<div>\n`")])
+@example([md("!![x](https://example.com)")])
 def test_no_text_becomes_a_tag(pieces):
     pieces = [Piece(text="Note:\n"), *pieces]
     assert seen(*pieces).tags == []
@@ -43,6 +45,7 @@ def test_no_text_becomes_a_tag(pieces):
 
 @settings(max_examples=300, deadline=None)
 @given(texts, literal_styles)
+@example("a\n\t<", "bold")
 def test_only_markdown_is_parsed(text, style):
     pieces = [Piece(text="Run", style="bold"), Piece(text=": "), Piece(text=text, style=style)]
     assert squeezed(seen(*pieces).text) == squeezed(f"Run: {text}")

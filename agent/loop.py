@@ -78,6 +78,8 @@ async def _think(role: Role, transcript: Transcript, context: Context, step: int
     transcript.add(run.writes, reply)
     if reply.text and reply.calls:
         await run.host.report(Thought(reply.text))
+    if reply.calls and run.host.has_steering():  # it may say not to do this
+        transcript.close_calls(run.writes, "Not run: a message came while you were thinking. Decide again.")
 
 
 async def _answer_calls(

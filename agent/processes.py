@@ -73,6 +73,7 @@ async def run_command(
             cwd=cwd,
             env={**env, _MARK: f"{key}/"},
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         group = transport.get_pid()
         in_time = await _within(capture.exited, seconds)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,6 +15,8 @@ from config.database import Batch
 if TYPE_CHECKING:
     from agent.computer import Computer
     from agent.operator.sight import Sight
+
+STALE_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Host(Protocol):
 
     async def steering(self) -> list[User]:
         """The messages that came since the last step. Each is given once."""
+
+    def has_steering(self) -> bool: ...
 
     async def checkpoint(self) -> None:
         """Wait while the run is paused."""
@@ -47,10 +52,15 @@ class Run:
     max_upload: int
     streams: bool = False  # the host wants the answer as it is written
     guest: bool = False
+    asked_at: float = field(default_factory=time.time)  # or last approved
     stale: bool = False  # asked for long ago, and not confirmed since
     refused: bool = False  # the owner has rejected one of its steps
     resumed: bool = False
     steered: list[str] = field(default_factory=list)
+
+    def check_age(self) -> None:
+        """After a wait for its turn. Time spent working does not make a request stale."""
+        self.stale = time.time() - self.asked_at > STALE_SECONDS
 
 
 @dataclass(frozen=True)

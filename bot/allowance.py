@@ -36,6 +36,7 @@ class Competition:
 
     prompts: int  # waiting behind it
     texts: int  # waiting behind it, prompts included
+    held_ahead: bool
     more: bool  # anything at all waits, the rest of its own message included
     working: bool  # a run may yet ask, or answer
     told: bool

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import gc
 import logging
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +31,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 4.0
 _LOOK_AGAIN_SECONDS = 60
 _UPLOAD_PATIENCE = 5  # seconds that an upload may hold up the messages behind it
 _MAX_SLOW_UPLOADS = 2  # so that a screenshot still gets by one large file
+_LONG_TEXT, _LARGE_FILE = 10_000, 2_000_000
 _NOTICE = "undelivered:"  # the slot of a notice, about which no further notice is sent
 _NOTE_SLOT = """
     INSERT INTO outbox_slots VALUES (?, ?, ?, ?)
@@ -159,6 +162,8 @@ class Courier:
         row.delete(writes)
         await writes.commit_patiently()
         if message.media:
+            if row.file_size > _LARGE_FILE:
+                gc.collect()  # an HTTP client leaves each upload in a reference cycle, and they would pile up
             Path(message.media.path).unlink(missing_ok=True)
 
     async def _deliver(self, row: Row, writes: Batch) -> None:
@@ -171,7 +176,9 @@ class Courier:
             if row.shown_in and row.shown_in != chat:  # the message went to the fallback chat
                 self._outbox.add(writes, row.shown_in, row.message, row.slot, "amend")
             return None
-        parts = channel.parts(chat, row.message)
+        await self.holding.hold_unless_room(row, first=not row.parts_sent, last=True)  # spares cutting it
+        cut = partial(channel.parts, chat, row.message)
+        parts = await asyncio.to_thread(cut) if len(row.message.text) > _LONG_TEXT else cut()
         for number in range(row.parts_sent, len(parts)):
             last = number + 1 == len(parts)
             await self.holding.hold_unless_room(row, first=number == 0, last=last)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bot.outbox import Outbox
 
 _CLOSED_SECONDS = 1800  # WeChat's throttling lasts about this long
+_ANNOUNCEMENT_CHECKS = 10  # each takes half a second
 
 _NO_ROOM = Phrase("{platform} takes no more until you write", "{platform} 要等你发消息后才能继续发送")
 _MORE = Phrase(
@@ -67,15 +68,20 @@ class Holding:
             kept = others.kept_from_progress
         elif row.message.buttons:  # a question
             kept = 0
+        elif first and not row.message.media:
+            kept = others.kept_from_text
+        elif others.held_ahead:  # files, and the parts of texts, keep their order
+            raise Held
         else:
-            kept = others.kept_from_text if first and not row.message.media else others.kept_from_bulk
+            kept = others.kept_from_bulk
         if self._left(row.position) <= kept:
             raise Held
 
     def count_sent(self, writes: Batch) -> None:
-        self.cause = None
         if self._link.channel.abilities.quota:
             self._allowances.spend(writes, self._chat)
+        else:
+            self.cause = None
 
     async def deal_with_held(self) -> bool:
         """True if rows have left for the fallback chat."""
@@ -98,6 +104,7 @@ class Holding:
         return Competition(
             prompts=sum(bool(message.buttons) for message in behind),
             texts=sum(not message.media for message in behind),
+            held_ahead=any(row.position < position for row in rows),
             more=unfinished or bool(rows),
             working=self._outbox.is_working(self._chat),
             told=self._allowances.of(self._chat).told,
@@ -113,17 +120,30 @@ class Holding:
         if not target or not self._link.access.lists(self._chat.id) or outbox.why_held(target):
             return False
         limit = outbox.links[target.channel].channel.abilities.max_upload
-        if not (movable := [row for row in owed if row.file_size <= limit]):
+        movable = [row for row in owed if row.file_size <= limit]
+        if not movable or not await self._announce_in(target):
             return False
         writes = outbox.database.batch()
-        if not self._allowances.of(self._chat).told:
-            outbox.add(writes, target, self._words(_DIVERTED.format(platform=self._link.title)))
-            self._allowances.mark_told(writes, self._chat)
         for row in movable:
             row.move(writes, target)
         writes.after_commit(lambda: outbox.wake(target))
         await writes.commit_patiently()
         return True
+
+    async def _announce_in(self, target: Chat) -> bool:
+        """Once for each quota. Nothing is moved until this shows that the other chat takes messages."""
+        outbox = self._outbox
+        slot = f"diverted:{self._chat.key}:{self._allowances.of(self._chat).renewed_at}:{target.key}"
+        for attempt in range(_ANNOUNCEMENT_CHECKS):
+            if await outbox.first_sent_at(slot, patient=attempt > 0):
+                return True
+            if attempt == 0:
+                writes = outbox.database.batch()
+                outbox.add(writes, target, self._words(_DIVERTED.format(platform=self._link.title)), slot)
+                await writes.commit_patiently()
+            elif outbox.why_held(target):
+                break
+        return False
 
     async def _tell_of_more(self) -> None:
         channel, allowance = self._link.channel, self._allowances.of(self._chat)

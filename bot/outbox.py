@@ -118,13 +118,19 @@ class Outbox:
         rows = await self.database.rows("SELECT chat, sum(mode = 'new') FROM outbox GROUP BY chat")
         return {Chat.model_validate_json(chat): count for chat, count in rows}
 
-    async def first_sent_at(self, slot: str) -> float | None:
-        """None if the chat has not got this slot's message."""
-        for pause in _RECORDING_PAUSES:  # an answer can come before the sending is on record
+    async def first_sent_at(self, slot: str, patient: bool = True) -> float | None:
+        """None if the chat has not got this slot's message. An answer can come before that is on record."""
+        for pause in _RECORDING_PAUSES if patient else (0,):
             await asyncio.sleep(pause)
             if rows := await self.database.rows("SELECT sent_at FROM outbox_slots WHERE slot = ?", slot):
                 return float(rows[0][0])
         return None
+
+    async def until_sent(self, media: Media) -> None:
+        pause = 0.05
+        while await self.database.rows("SELECT 1 FROM outbox WHERE instr(message, ?)", media.path):
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, 2)
 
     def why_held(self, chat: Chat) -> Phrase | None:
         return courier.holding.cause if (courier := self._couriers.get(chat)) else None

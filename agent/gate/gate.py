@@ -1,5 +1,6 @@
 """The only way from a tool call to its effect."""
 
+import time
 from dataclasses import replace
 
 from agent.actions import Action, Expired, Halt, Output, ToolError
@@ -123,7 +124,7 @@ async def _clear(action: Action, context: Context) -> None:
         if context.by_hand or not answer.reason:
             raise Halt(_REJECTED)
         raise ToolError(f"The owner rejected this, so it was not done. They said: {answer.reason}")
-    run.stale = False
+    run.stale, run.asked_at = False, time.time()
     if context.sight:
         context.sight.current = True  # the owner has vouched for this moment
     await run.host.checkpoint()

@@ -150,6 +150,8 @@ class ChatCompletionsModel:
                     break
         if builder.finish_reason in (None, "error"):
             raise failures.Passing(failures.BROKEN)
+        if builder.finish_reason in ("content_filter", "sensitive"):
+            raise ModelError(failures.FILTERED)
         return builder.reply(self._origin)
 
     def _learn(self, refusal: str, request: Json) -> bool:

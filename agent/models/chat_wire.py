@@ -69,12 +69,16 @@ def _assistant(message: Assistant, own: bool, fill_reasoning: bool) -> Json:
 
 def _well_formed(arguments: str) -> str:
     """Some providers refuse a history that holds broken JSON, which would end all repair."""
-    try:
-        if isinstance(json.loads(arguments), dict):
-            return arguments
-    except (ValueError, RecursionError):
-        pass
+    if _is_whole(arguments):
+        return arguments
     return json.dumps({"malformed": arguments[:2000]} if arguments.strip() else {})
+
+
+def _is_whole(arguments: str) -> bool:
+    try:
+        return isinstance(json.loads(arguments), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 @dataclass
@@ -127,7 +131,12 @@ class ReplyBuilder:
         index, call_id = fragment.get("index"), fragment.get("id") or ""
         function = fragment.get("function") or {}
         call = next((c for c in reversed(self._calls) if index is None or c.index == index), None)
-        another = call and (call_id != call.id if call_id else index is None and function.get("name"))
+        named_anew = (
+            call
+            and function.get("name")
+            and (index is None or (function.get("arguments") and _is_whole(call.arguments)))
+        )
+        another = call and (call_id != call.id if call_id else named_anew and call.name)
         if call is None or another:
             call = _CallSoFar(index, call_id)
             self._calls.append(call)

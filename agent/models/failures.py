@@ -10,6 +10,10 @@ TIMEOUT = Phrase(
 )
 UNREACHABLE = Phrase("The model at {host} cannot be reached.", "无法连接位于 {host} 的模型。")
 BROKEN = Phrase("The model's reply broke off before its end.", "模型的回复中途断开了。")
+FILTERED = Phrase(
+    "The model provider's content filter withheld the reply, so put it another way, or send /new.",
+    "回复被模型服务商的内容审核拦截，请换一种说法，或发送 /new。",
+)
 NOT_A_MODEL = Phrase(
     "What answers at {host} is not a chat model, so check base_url in the settings.",
     "{host} 返回的不是模型回复，请检查设置中的 base_url。",

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from agent.actions import Action, Output, ToolError
 from agent.gate import desktop as judge
@@ -17,6 +17,7 @@ from desktop.protocol import Window
 
 MAX_TEXT = 10_000
 MAX_WAIT = 30
+_HARMLESS = ("direction", "amount", "seconds")
 
 _CLICKS = {
     "click": Phrase("Click", "单击"),
@@ -77,7 +78,26 @@ async def _input(
     return Action(title, detail, verdict, perform, check=check, target=target, on_screen=True)
 
 
-class Click(Step):
+class _Input(Step):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_filler(cls, given: object) -> object:
+        """Actions share one flat schema, and some models fill in every field of it."""
+        if not isinstance(given, dict):
+            return given
+
+        def is_meant(name: str, value: object) -> bool:
+            if field := cls.model_fields.get(name):
+                if name in ("x", "y") and not field.is_required():
+                    return bool(given.get("x") or given.get("y"))
+                return name != "amount" or bool(value)
+            # One that would change what happens, such as a point to type at, stays and is refused.
+            return bool(value) and name not in _HARMLESS
+
+        return {name: value for name, value in given.items() if is_meant(name, value)}
+
+
+class Click(_Input):
     type: Literal["click", "double_click", "right_click"] = "click"
     x: float
     y: float
@@ -96,7 +116,7 @@ class Click(Step):
         )
 
 
-class Hover(Step):
+class Hover(_Input):
     type: Literal["move"] = "move"
     x: float
     y: float
@@ -106,7 +126,7 @@ class Hover(Step):
         return await _input(context, _MOVE, f"{x}, {y}", lambda: context.run.computer.desktop.move(x, y))
 
 
-class Drag(Step):
+class Drag(_Input):
     type: Literal["drag"] = "drag"
     x: float
     y: float
@@ -121,7 +141,7 @@ class Drag(Step):
         )
 
 
-class Scroll(Step):
+class Scroll(_Input):
     type: Literal["scroll"] = "scroll"
     direction: Literal["up", "down", "left", "right"] = "down"
     amount: int = Field(default=5, ge=1, le=100)
@@ -135,7 +155,7 @@ class Scroll(Step):
         return await _input(context, _SCROLL, detail, lambda: desktop.scroll(self.direction, self.amount, at))
 
 
-class Key(Step):
+class Key(_Input):
     type: Literal["key"] = "key"
     keys: str = Field(min_length=1, max_length=500)
 
@@ -152,7 +172,7 @@ class Key(Step):
         )
 
 
-class Type(Step):
+class Type(_Input):
     type: Literal["type"] = "type"
     text: str = Field(min_length=1, max_length=MAX_TEXT)
     enter: bool = False
@@ -173,7 +193,7 @@ class Type(Step):
         return await _input(context, title, self.text, do, verdict)
 
 
-class Open(Step):
+class Open(_Input):
     type: Literal["open"] = "open"
     target: str = Field(min_length=1, max_length=4000)
 
@@ -185,7 +205,7 @@ class Open(Step):
         return await _input(context, _OPEN, detail, lambda: computer.desktop.open(self.target), verdict)
 
 
-class Wait(Step):
+class Wait(_Input):
     type: Literal["wait"] = "wait"
     seconds: float = Field(default=1, ge=0, le=MAX_WAIT)
 

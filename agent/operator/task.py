@@ -1,6 +1,7 @@
 """Handing a task to the desktop operator."""
 
 import asyncio
+import time
 from dataclasses import replace
 from typing import ClassVar
 
@@ -65,8 +66,10 @@ class DesktopTask(SimpleTool):
             raise ToolError(_NO_VISION)
 
         async def perform() -> Output:
-            heard = len(run.steered)
+            heard, asked_at = len(run.steered), time.time()
             async with run.computer.desktop_turn(queued=lambda: run.host.report(DesktopQueued())):
+                if time.time() - asked_at > 1:
+                    run.check_age()
                 ending = await self._operate(model, context)
             if context.by_hand:
                 return Output(ending=ending)

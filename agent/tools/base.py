@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from agent.actions import Action, ToolError
 from agent.messages import ToolCall
@@ -15,6 +15,11 @@ from agent.run import Context
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: object) -> object:
+        return {name: v for name, v in given.items() if v is not None} if isinstance(given, dict) else given
 
 
 class Step(Arguments):

@@ -19,6 +19,7 @@ from agent.tools.files import read_bounded
 from agent.tools.reading_files import MAX_FILE_BYTES
 from config.disk import write_whole
 from config.language import Phrase
+from config.secrets import MASK
 
 T = TypeVar("T")
 
@@ -61,13 +62,21 @@ class WriteFile(SimpleTool):
     content: str
 
     async def plan(self, context: Context) -> Action:
-        places = context.run.computer.places
+        places, secrets = context.run.computer.places, context.run.computer.secrets
         path = places.resolve(self.path)
         existed = path.exists()
 
         def check() -> None:
             if path.exists() and not existed:
                 raise ToolError(f"{path} has appeared since this was asked, so it was not overwritten.")
+            if (
+                MASK in self.content
+                and path.is_file()
+                and secrets.appear_in(read_bounded(path, MAX_FILE_BYTES))
+            ):
+                raise ToolError(
+                    f"{path} holds a key that you see as {MASK}, which this would destroy. Use edit_file."
+                )
 
         def write() -> Output:
             _save(path, self.content.encode())

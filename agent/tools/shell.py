@@ -36,7 +36,7 @@ class Shell(SimpleTool):
                 self.command,
                 key=context.key,
                 cwd=computer.places.user_home,
-                env=computer.child_env,
+                env=await computer.command_env(),
                 seconds=seconds,
             )
             return Output(_report(completed, seconds))

@@ -2,7 +2,7 @@
 
 from bot.approvals import ID_SHAPE, Approval
 from bot.commands.turn import Turn
-from channels.messages import Button, Outgoing, Piece
+from channels.messages import Button, Chat, Outgoing, Piece
 from config.language import Phrase
 
 _CLOCK_SLACK = 30  # seconds that this computer's clock may be ahead of the platform's
@@ -55,7 +55,10 @@ async def _has_seen(turn: Turn, record: Approval) -> bool:
     """A second /allow, sent before the next question had arrived, does not answer that question."""
     links = turn.parts.links
     fallback = link.fallback(links) if (link := links.get(record.chat.channel)) else None
-    if turn.message.chat not in (record.chat, fallback):
+    here = turn.message.chat
+    # A fallback chat can be named by its user's id.
+    by_user = here.private and Chat(channel=here.channel, id=turn.message.sender) == fallback
+    if here not in (record.chat, fallback) and not by_user:
         return False
     sent_at = await turn.parts.outbox.first_sent_at(record.slot)
     return sent_at is not None and sent_at <= min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)

@@ -35,7 +35,7 @@ USAGE = {
 HOW_TO = Phrase("Use it like this: {usage}", "用法：{usage}")
 
 _CLICK = re.compile(r"\(?(\d{1,6})[\s,，x×]+(\d{1,6})\)?(?:\s+(left|right|middle|double))?\.?")
-_SCROLL = re.compile(r"(up|down|left|right)?\s*(\d{1,3})?\.?")
+_SCROLL = re.compile(r"(up|down|left|right)?\s*([1-9]\d{0,2})?\.?")
 _IN_PARTS = re.compile(r"(?<=\s)(parts|分卷)[.。]?\Z", re.IGNORECASE)
 _DIRECTIONS = {"上": "up", "下": "down", "左": "left", "右": "right"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`"}
@@ -68,7 +68,7 @@ def _build(name: str, argument: str) -> Step | None:
         case "open":
             return Open(target=_unquoted(words))
         case "sh":
-            return Shell(command=words)
+            return Shell(command=_straightened(words))
         case "get":
             path, in_parts = _IN_PARTS.subn("", words)
             return SendFile(path=_unquoted(path.rstrip()), as_photo=False, in_parts=bool(in_parts))
@@ -77,3 +77,11 @@ def _build(name: str, argument: str) -> Step | None:
 
 def _unquoted(words: str) -> str:
     return words[1:-1] if len(words) > 1 and _QUOTES.get(words[0]) == words[-1] else words
+
+
+def _straightened(command: str) -> str:
+    """Phones curl quotes as they are typed. Beside straight ones, curly ones are meant."""
+    if "'" in command or '"' in command or not re.search(r"[\s=][“‘]", command):
+        return command
+    straight = {"“": '"', "”": '"'} | ({"‘": "'", "’": "'"} if "‘" in command else {})
+    return command.translate(str.maketrans(straight))

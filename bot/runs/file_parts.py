@@ -1,12 +1,8 @@
 """The chat's side of a file that comes in parts."""
 
-import asyncio
-import gc
-
 from agent.events import SendingParts
 from agent.tools.files import readable_size
-from channels.messages import Media, Outgoing, Piece
-from config.database import Database
+from channels.messages import Outgoing, Piece
 from config.language import Language, Phrase
 
 _COMING = Phrase(
@@ -14,7 +10,6 @@ _COMING = Phrase(
     "{name}（{size}）将分 {count} 卷发送。请把它们存到同一个文件夹，再在那里合并。",
 )
 _UNIX = Phrase("Linux or macOS:", "Linux 或 macOS：")
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 
 
 def how_to_join(event: SendingParts, language: Language) -> Outgoing:
@@ -28,12 +23,3 @@ def how_to_join(event: SendingParts, language: Language) -> Outgoing:
         "\nSHA-256: ",
         Piece(text=event.sha256, style="code"),
     )
-
-
-async def until_sent(database: Database, media: Media) -> None:
-    """Returns once the outbox is done with it, and its memory is free."""
-    pause = _FIRST_PAUSE
-    while await database.rows("SELECT 1 FROM outbox WHERE instr(message, ?)", media.path):
-        await asyncio.sleep(pause)
-        pause = min(pause * 1.5, _LONGEST_PAUSE)
-    gc.collect()  # an HTTP client leaves each upload in a reference cycle, and they would pile up

@@ -58,9 +58,9 @@ async def _hear(
         parts.sessions.hear(writes, message, words if message.kind == "voice" else "")
         echo(parts, writes, message, words)
         files = tuple(attachment for attachment in message.attachments if not attachment.voice)
-        job.message = message.model_copy(
-            update={"text": f"{message.text}\n{words}".strip(), "attachments": files}
+        job.reword(
+            writes,
+            message.model_copy(update={"text": f"{message.text}\n{words}".strip(), "attachments": files}),
         )
-        writes.add("UPDATE jobs SET message = ? WHERE id = ?", job.message.model_dump_json(), job.id)
     acknowledge(parts, writes, job, waiting.under_way_before(job))
     await writes.commit_patiently()

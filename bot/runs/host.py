@@ -14,7 +14,7 @@ from bot.display import one_line, visible
 from bot.parts import Parts
 from bot.runs import progress
 from bot.runs.drafts import Drafts
-from bot.runs.file_parts import how_to_join, until_sent
+from bot.runs.file_parts import how_to_join
 from bot.runs.jobs import Job
 from bot.runs.requests import for_model
 from bot.runs.typing_indicator import TypingIndicator
@@ -72,6 +72,9 @@ class ChatHost:
         while self._job.paused:
             self._unpaused.clear()
             await self._unpaused.wait()
+
+    def has_steering(self) -> bool:
+        return bool(self._waiting.steering(self._job))
 
     async def steering(self) -> list[User]:
         taken = await self._waiting.heard_steering(self._job)
@@ -170,6 +173,6 @@ class ChatHost:
         assert message.media
         self._sending_part = True
         self.typing.reconsider()
-        await until_sent(self._parts.database, message.media)
+        await self._parts.outbox.until_sent(message.media)
         self._sending_part = False
         self.typing.reconsider()

@@ -55,6 +55,10 @@ class Job:
             setattr(self, column, value)
             writes.add(f"UPDATE jobs SET {column} = ? WHERE id = ?", value, self.id)
 
+    def reword(self, writes: Batch, message: Incoming) -> None:
+        self.message = message
+        writes.add("UPDATE jobs SET message = ? WHERE id = ?", message.model_dump_json(), self.id)
+
     def delete(self, writes: Batch) -> None:
         writes.add("DELETE FROM jobs WHERE id = ?", self.id)
 

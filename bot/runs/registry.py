@@ -122,8 +122,7 @@ class Runs:
         runner = Runner(
             self._parts, job, self.waiting, on_corner=self._on_corner, resumed=resumed, asked_at=asked_at
         )
-        after = ahead.host.out_of_the_way if (ahead := self._ahead_of(job)) else None
-        self._tasks[runner] = self._parts.background.start(self._see_through(runner, after))
+        self._tasks[runner] = self._parts.background.start(self._see_through(runner, self._ahead_of(job)))
 
     def _ahead_of(self, job: Job) -> Runner | None:
         for runner in reversed(self._tasks):
@@ -137,8 +136,8 @@ class Runs:
                 return runner
         return None
 
-    async def _see_through(self, runner: Runner, after: asyncio.Event | None) -> None:
-        await runner.run(after)
+    async def _see_through(self, runner: Runner, ahead: Runner | None) -> None:
+        await runner.run(ahead)
         writes, job = runner.host.writes, runner.job
         if job.halted_at is not None:
             if older := self.halted.get(job.message.chat.key):

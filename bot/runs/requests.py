@@ -14,7 +14,8 @@ from bot.parts import Parts
 from bot.runs import attachments
 from bot.runs.jobs import Job
 from bot.runs.voice_notes import echo, words_of
-from channels.messages import Incoming
+from channels.messages import Attachment, Incoming
+from channels.protocol import Channel
 from config.language import PlainError
 
 log = logging.getLogger(__name__)
@@ -50,8 +51,8 @@ async def with_quote(parts: Parts, message: Incoming) -> Incoming:
     return message.model_copy(update={"quote": quote, "attachments": (*message.attachments, *files)})
 
 
-async def fetch_files(parts: Parts, message: Incoming) -> Files:
-    """Save a message's attachments. The sender is told at once of any that cannot be had."""
+async def fetch_files(parts: Parts, message: Incoming, guest: bool) -> Files:
+    """Save an owner's attachments. The sender is told at once of any that cannot be had."""
     files, channel = Files(), parts.links[message.chat.channel].channel
     for attachment in message.attachments:
         writes = parts.database.batch()
@@ -60,6 +61,9 @@ async def fetch_files(parts: Parts, message: Incoming) -> Files:
                 words = await words_of(parts, message.chat, attachment)
                 echo(parts, writes, message, words)
                 files.notes.append(f"[A quoted voice note, not a request, says: {words}]")
+            elif guest:
+                files.pictures += await _only_to_look_at(channel, attachment)
+                files.notes.append("[Attached file, not saved: only an owner's files are]")
             else:
                 path, content = await attachments.receive(channel, attachment, parts.home.received)
                 files.paths.append(path)
@@ -74,9 +78,16 @@ async def fetch_files(parts: Parts, message: Incoming) -> Files:
     return files
 
 
+async def _only_to_look_at(channel: Channel, attachment: Attachment) -> list[bytes]:
+    if not attachment.picture:
+        return []
+    content = await attachments.download(channel, attachment, channel.abilities.max_download)
+    return [picture] if (picture := await asyncio.to_thread(fit_for_model, content)) else []
+
+
 async def for_model(parts: Parts, job: Job, *, operator: bool = False) -> User:
     message, computer = await with_quote(parts, job.message), parts.computer
-    files = await fetch_files(parts, message)
+    files = await fetch_files(parts, message, job.guest)
     lines = []
     if not message.chat.private:
         lines.append(

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 
 from agent.actions import Ending, Expired
@@ -32,7 +31,6 @@ from config.language import Phrase, PlainError
 
 log = logging.getLogger(__name__)
 
-STALE_SECONDS = 600
 _HEAD_START = 2.0  # seconds that the next in line waits for something slow
 
 _NO_MODEL = Phrase(
@@ -41,6 +39,10 @@ _NO_MODEL = Phrase(
 )
 _SAVED = Phrase("Saved as {path}", "已保存到 {path}")
 _DONE = Phrase("Done.", "已完成。")
+_STILL_RUNNING = Phrase(
+    "The command before this has not ended, so the file may be incomplete.",
+    "上一条命令还没有结束，文件可能不完整。",
+)
 _BROKE = Phrase(
     "Something went wrong inside Homehand, and the task was not finished: {error}",
     "Homehand 内部出错，任务没有完成：{error}",
@@ -62,11 +64,11 @@ class Runner:
         self._waiting = waiting
         self._chat = job.message.chat
         self._link = parts.links[self._chat.channel]
-        self._asked_at = asked_at
         self._transcript: Transcript | None = None
         self.job = job
         self.host = ChatHost(parts, job, waiting, on_corner)
         self.gathering = job.kind == "talk" and (not job.message.text or bool(speech_in(job.message)))
+        self._is_command = self._overtook_command = False
         self.resumed = resumed
         self.ended = False
         self._run = Run(
@@ -77,11 +79,12 @@ class Runner:
             self._link.channel.abilities.max_upload,
             streams=self._link.channel.abilities.streams,
             guest=job.guest,
+            asked_at=asked_at,
             refused=parts.approvals.any_rejected(job),
             resumed=resumed,
         )
 
-    async def run(self, after: asyncio.Event | None) -> None:
+    async def run(self, ahead: "Runner | None") -> None:
         """Stages the ending in `host.writes`, for the caller to commit. If cancelled, it stages none."""
         if self._run.streams:
             await self.host.drafts.close_from_before_restart()
@@ -89,11 +92,12 @@ class Runner:
         for job in (self.job, *self._waiting.jobs):  # the others: voice notes that waited out a restart
             if job.session == self.job.session:
                 start_hearing(self._parts, self._waiting, job)
-        if after:
-            await after.wait()
+        if ahead:
+            await ahead.host.out_of_the_way.wait()
+        self._overtook_command = bool(ahead and not ahead.ended and ahead._is_command)
         if self.job.on_desktop:  # in case it does not get the desktop back
             asyncio.get_running_loop().call_later(_HEAD_START, self.host.out_of_the_way.set)
-        self._run.stale = time.time() - self._asked_at > STALE_SECONDS
+        self._run.check_age()
         self._parts.background.start(self.host.typing.keep_typing())
         writes = self.host.writes
         try:
@@ -151,7 +155,7 @@ class Runner:
         model = parts.computer.models.main
         if not model:
             typed = bool(job.message.text) and job.message.kind != "voice"  # speech has had its echo
-            paths = (await fetch_files(parts, job.message)).paths
+            paths = (await fetch_files(parts, job.message, job.guest)).paths
             for phrase in [_SAVED.format(path=path) for path in paths] + [_NO_MODEL] * typed:
                 parts.say(writes, self._chat, phrase)
             return Ending("")
@@ -175,7 +179,7 @@ class Runner:
         command = command_in(message)
         lines = [command.argument.strip() if command else message.text]
         lines += [f"[In reply to: {message.quote}]"] * bool(message.quote)
-        lines += (await fetch_files(parts, message)).notes
+        lines += (await fetch_files(parts, message, self.job.guest)).notes
         task = DesktopTask(task=parts.computer.secrets.mask("\n".join(lines)))
         output = await carry_out(task, Context(self._run, self.job.id, by_hand=True))
         assert output.ending
@@ -190,8 +194,11 @@ class Runner:
         command = command_in(self.job.message)
         assert command
         step = step_for(command)
+        self._is_command = isinstance(step, Shell)
         if isinstance(step, Shell | SendFile):  # these can take long, and leave the desktop alone
             asyncio.get_running_loop().call_later(_HEAD_START, self.host.out_of_the_way.set)
+        if isinstance(step, SendFile) and self._overtook_command:
+            parts.say(writes, self._chat, _STILL_RUNNING)
         output = await carry_out(step, Context(self._run, self.job.id, by_hand=True))
         if isinstance(step, Shell):
             parts.outbox.add(writes, self._chat, Outgoing.of(Piece(text=output.text, style="block")))

@@ -77,5 +77,5 @@ class Waiting:
 
 
 def may_steer(job: Job, running: Job) -> bool:
-    """A guest's words must not borrow the standing of someone else's run."""
-    return not job.guest or job.message.sender == running.message.sender
+    """A guest's words must not borrow another's standing, nor an owner's be stopped by a guest."""
+    return not (job.guest or running.guest) or job.message.sender == running.message.sender

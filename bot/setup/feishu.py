@@ -28,7 +28,7 @@ _KEEP = Phrase(
     "应用 {app} 已设置，但还没有主人。继续使用它吗？",
 )
 _NOT_AN_ID = Phrase("An app id starts with cli_.", "App ID 以 cli_ 开头。")
-_SECRET = Phrase("App secret", "App Secret")
+_SECRET = Phrase("App secret", "应用密钥（App Secret）")
 _NO_SECRET = Phrase("No app secret was given, so nothing was saved.", "未提供 App Secret，没有保存任何内容。")
 _SCAN = Phrase(
     "Scan this with Feishu or Lark, or open the link, and confirm the new app.\n"

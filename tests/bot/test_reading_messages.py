@@ -79,3 +79,17 @@ def test_a_pairing_code_works_once_in_private_and_expires(monkeypatch, tmp_path)
     code, later = pairing.offer(), time.time() + 601
     monkeypatch.setattr(time, "time", lambda: later)
     assert not pairing.redeem(message(f"/start {code}"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "run"),
+    [
+        ("mkdir “My Photos”", 'mkdir "My Photos"'),
+        ("grep ‘a b’ x", "grep 'a b' x"),
+        ("echo “it’s”", 'echo "it’s"'),
+        ("echo '“引用”'", "echo '“引用”'"),
+        ("echo 他说“好”", "echo 他说“好”"),
+    ],
+)
+def test_quotes_that_a_phone_has_curled_work_as_quotes(typed, run):
+    assert step_for(Command("sh", typed)).command == run

@@ -96,12 +96,16 @@ class Homehand:
         await self.kill()
         await self.start()
 
-    async def run(self, *arguments, typed=""):
-        """A command that ends by itself: its exit code, output and error output."""
+    async def beside(self, *arguments):
+        """A second process on the same home folder."""
         pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
+        return await asyncio.create_subprocess_exec(
             COMMAND, *arguments, env=self.env, stdin=pipe, stdout=pipe, stderr=pipe
         )
+
+    async def run(self, *arguments, typed=""):
+        """A command that ends by itself: its exit code, output and error output."""
+        process = await self.beside(*arguments)
         try:
             out, err = await asyncio.wait_for(process.communicate(typed.encode()), 60)
         finally:

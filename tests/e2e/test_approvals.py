@@ -220,3 +220,39 @@ async def test_forwarded_edited_and_forged_commands_are_not_obeyed(bot, telegram
     await until(lambda: telegram.toasts)
     await bot.ask("/sh true", "exit code 0")
     assert not (bot.home / "made").exists()
+
+
+async def test_a_bare_allow_does_not_answer_a_question_that_has_not_arrived(bot, telegram, model):
+    model.script(append("first"), append("second"))
+    await bot.start()
+    telegram.say("go")
+    await bot.prompt("first")
+    telegram.fail(500, methods=["sendMessage"])
+    telegram.say("/allow")
+    await model.requested(2)
+    await asyncio.sleep(0.5)
+    telegram.say("/allow")
+    await asyncio.sleep(1.5)
+    telegram.heal()
+    await telegram.expect("Which one?")
+    assert log(bot) == ["first"]
+
+
+async def test_no_part_of_a_secret_shows_where_a_command_is_cut_short(bot, telegram, model):
+    bot.env["HTTPS_PROXY"] = "http://me:proxy-password@127.0.0.1:9"
+    await bot.start()
+    await bot.ask("/sh echo $HTTPS_PROXY", "http://me:***@127.0.0.1:9")
+    telegram.say(f"/sh rm old; echo export SOME_LONG_NAME_OF_A_KEY={model.key} >> rc")
+    await bot.prompt()
+    assert model.key[:8] not in await bot.barrier()
+
+
+async def test_a_task_that_was_paused_when_its_question_expired_resumes(bot, telegram, model):
+    model.script(append("late"))
+    await bot.start(approvals={"expire_minutes": 0.04})
+    telegram.say("go")
+    await bot.prompt()
+    await bot.ask("/pause", "Paused after")
+    await telegram.expect("expired with no answer")
+    telegram.say("/resume")
+    await bot.prompt("late")

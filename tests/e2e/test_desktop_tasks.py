@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from tests.e2e.homehand import until
-from tests.standins.model import ModelStandin, Reply, call
+from tests.standins.model import Failure, ModelStandin, Reply, call
 
 SHOPPING = "Milk\n鸡蛋 é 😀 <2>\n"
 WAIT = call("act", actions=[{"type": "wait", "seconds": 0.2}])
@@ -355,3 +355,67 @@ async def test_with_no_display_it_says_so_and_spends_no_model_call(bot, model):
     await bot.ask("/solo open the editor", "no desktop to use")
     await bot.ask("/screen", "no desktop to use")
     assert model.requests == []
+
+
+async def two_documents(desktop):
+    """The first is open. Returns a function that opens the second in front of it."""
+    for name in ("first.txt", "second.txt"):
+        (desktop.home / name).write_text("precious")
+    await show(desktop, "mousepad", "--disable-server", "first.txt", title="first.txt")
+    return lambda: show(desktop, "mousepad", "--disable-server", "second.txt", title="second.txt")
+
+
+async def test_a_pause_ends_the_batch_that_was_under_way(bot, desktop, telegram, model):
+    open_second = await two_documents(desktop)
+    model.script(act({"type": "wait", "seconds": 2}, key("ctrl+a"), typed("list"), key("ctrl+s")), finish())
+    await bot.start()
+    await bot.ask("/solo write a list", "Wait")
+    await bot.ask("/pause", "Paused after")
+    await open_second()
+    await bot.ask("/resume", "All done.")
+    assert "Action 2 of 4 failed" in model.requests[1].last_text
+    assert (desktop.home / "second.txt").read_text() == "precious"
+
+
+async def test_after_a_restart_an_approval_holds_for_no_other_window(bot, desktop, telegram, model):
+    open_second = await two_documents(desktop)
+    model.script(act(key("alt+f4")))
+    await bot.start()
+    telegram.say("/solo close it")
+    _, approval = await bot.prompt("alt+f4")
+    await bot.kill()
+    await open_second()
+    await bot.start()
+    await until(lambda: any("No longer needed" in sent.text for sent in telegram.sent))
+    await bot.ask(f"/allow {approval}", "not pending")
+    assert len(desktop.window_titles()) == 2
+
+
+async def test_after_a_model_error_the_main_agent_knows_what_to_try_again(bot, desktop, model):
+    model.script(Failure(401, "bad key"), "On it.")
+    await bot.start()
+    await bot.ask("/solo write a shopping list", "API key")
+    await bot.ask("try again", "On it.")
+    assert "write a shopping list" in model.requests[1].last_text
+
+
+async def test_someone_can_play_the_models_part_through_a_folder(bot, desktop, telegram, tmp_path):
+    async with ModelStandin(relay=tmp_path / "relay") as relay:
+        await bot.start(model={"base_url": relay.url})
+        telegram.say("/solo look")
+        await until((tmp_path / "relay/001-request.txt").exists)
+        assert Image.open(next((tmp_path / "relay").glob("001-picture-1.*"))).size == desktop.size
+        (tmp_path / "relay/001-reply.txt").write_text('CALL finish {"success": true, "summary": "Seen."}')
+        await telegram.expect("Seen.")
+
+
+async def test_a_task_that_grew_old_in_the_queue_asks_first(bot, desktop, telegram, model):
+    first = asyncio.Event()
+    model.script(Reply(calls=finish().calls, hold=first), act(typed("late")))
+    await bot.start()
+    telegram.say("/solo one")
+    await model.requested(1)
+    await bot.ask("/solo two", "Queued", age=597)
+    await asyncio.sleep(4)
+    first.set()
+    await bot.prompt("over 10 minutes old")

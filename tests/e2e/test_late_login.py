@@ -9,8 +9,8 @@ async def test_it_serves_before_any_login_and_then_uses_the_display(bot, telegra
     screen = VirtualDesktop(tmp_path)
     await asyncio.to_thread(screen.__enter__)
     try:
+        await bot.ask("/sh echo at $DISPLAY, $XDG_SESSION_TYPE", f"at {screen.env['DISPLAY']}, x11")
         telegram.say("/screen")
         await telegram.expect("", kind="photo")
-        await bot.ask("/sh echo at $DISPLAY, $XDG_SESSION_TYPE", f"at {screen.env['DISPLAY']}, x11")
     finally:
         screen.__exit__()

@@ -2,10 +2,11 @@
 
 import asyncio
 
+import psutil
 import pytest
 
 from tests.e2e.homehand import is_running, until
-from tests.standins.model import Reply, ToolCall, call
+from tests.standins.model import Failure, Reply, ToolCall, call
 
 # A child, one that ignores SIGTERM, and one that has left its process group and its parent.
 TREE = (
@@ -91,3 +92,39 @@ async def test_a_program_left_in_the_background_lives_on_and_endless_output_is_b
     await bot.ask("/sh (sleep 1; echo late; touch survived) & echo started", "started\n[exit code 0]")
     await until((bot.home / "survived").exists)
     await bot.ask("/sh yes | head -c 50000000", "49,976,000 bytes left out")
+
+
+async def test_a_stop_sent_while_it_was_down_ends_what_outlived_the_crash(bot, telegram):
+    await bot.start()
+    telegram.say(f"/sh {TREE}")
+    pids = await pids_of_tree(bot)
+    await bot.kill()
+    telegram.say("/stop")
+    await bot.start()
+    await telegram.expect("may have happened")
+    await telegram.expect("Stopped.")
+    await until(lambda: not any(map(is_running, pids)))
+
+
+async def test_stop_ends_what_a_halted_task_left_in_the_background(bot, telegram, model):
+    model.script(call("shell", command=f"({TREE}) >/dev/null &"), Failure(401, "bad key"))
+    await bot.start()
+    telegram.say("go")
+    await bot.prompt()
+    await bot.ask("/allow", "API key")
+    pids = await pids_of_tree(bot)
+    await bot.ask("/stop", "Stopped.")
+    await until(lambda: not any(map(is_running, pids)))
+
+
+async def test_with_no_room_on_the_disk_the_owner_is_told_and_stop_works(bot, telegram):
+    await bot.start()
+    telegram.say(f"/sh {TREE}")
+    pids = await pids_of_tree(bot)
+    process = psutil.Process(bot.process.pid)
+    process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
+    await bot.ask("/help", "Is the disk full?")
+    await bot.ask("/stop", "Stopped everything")
+    await until(lambda: not any(map(is_running, pids)))
+    process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+    await telegram.expect("/solo TASK")

@@ -271,3 +271,46 @@ async def test_secrets_reach_no_child_model_or_chat(bot, telegram, model):
     assert "*** ***" in seen
     await bot.ask("/get notes.txt", "own keys")
     assert bot.folder.stat().st_mode & 0o777 == 0o700
+
+
+async def test_trying_again_after_a_model_error_takes_the_halted_tasks_place(bot, model):
+    model.script(Failure(401, "bad key"), "Paid.")
+    await bot.start()
+    await bot.ask("pay the bill", "API key")
+    await bot.ask("try again", "Paid.")
+    assert "pay the bill" in model.requests[1].text
+    await bot.ask("/resume", "Nothing is paused or halted.")
+
+
+async def test_a_call_chosen_before_a_steering_message_is_not_run(bot, telegram, model):
+    thinking = asyncio.Event()
+    model.script(Reply(calls=call("shell", command="touch made").calls, hold=thinking), "Left alone.")
+    await bot.start()
+    telegram.say("make it")
+    await model.requested(1)
+    await bot.ask("no, do not", "Got it")
+    thinking.set()
+    await telegram.expect("Left alone.")
+    assert "no, do not" in model.requests[1].last_text
+
+
+async def test_a_filtered_reply_is_named_and_not_asked_for_again(bot, model):
+    model.script(Reply(finish_reason="content_filter"))
+    await bot.start()
+    await bot.ask("hi", "content filter")
+    assert len(model.requests) == 1
+
+
+async def test_a_file_is_not_rewritten_with_the_mask_in_place_of_a_key(bot, model):
+    (bot.home / "app.conf").write_text(f"key={model.key}")
+    model.script(call("write_file", path="app.conf", content="key=***\nport=2"), "I will edit it.")
+    await bot.start()
+    await bot.ask("set the port", "I will edit it.")
+    assert "Use edit_file" in model.requests[1].last_text
+
+
+async def test_a_file_fetched_while_its_command_runs_comes_with_a_warning(bot, telegram):
+    await bot.start()
+    telegram.say("/sh echo half > out; sleep 600")
+    await bot.ask("/get out", "may be incomplete")
+    assert (await telegram.expect(kind="document")).data == b"half\n"

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from tests.e2e.homehand import until
-from tests.standins.model import call
+from tests.standins.model import Reply, call
 from tests.standins.proxy import HttpProxy, SocksProxy
 
 
@@ -233,3 +233,37 @@ async def test_telegram_goes_through_the_proxy_and_a_local_model_does_not(
         await telegram.expect("Through.")
         assert set(proxy.seen) == {"telegram.test"}
         assert len(telegram.downloads) == 1
+
+
+async def test_words_and_another_file_pass_a_stalled_upload(bot, telegram):
+    (bot.home / "large.bin").write_bytes(b"x" * 100_000)
+    (bot.home / "small.txt").write_text("x")
+    await bot.start()
+    telegram.hang("sendDocument")
+    telegram.say("/get large.bin")
+    await until(lambda: telegram.count("sendDocument"))
+    telegram.heal()
+    await bot.barrier()
+    telegram.say("/get small.txt")
+    assert (await telegram.expect(kind="document")).filename == "small.txt"
+    assert telegram.count("sendDocument") == 2
+
+
+async def test_a_group_that_forbids_files_is_told_so_and_still_answered(bot, telegram):
+    (bot.home / "notes.txt").write_text("x")
+    await bot.start(telegram={"allowed_chats": [-100]})
+    refusal = "Bad Request: not enough rights to send documents to the chat"
+    telegram.fail(400, refusal, methods=["sendDocument"])
+    await bot.ask("/get notes.txt", "notes.txt could not be delivered", chat=-100)
+    await bot.ask("/help", "/solo TASK", chat=-100)
+
+
+async def test_a_guests_run_saves_no_file_and_takes_in_no_owners_request(bot, telegram, model):
+    model.script(Reply(hold=asyncio.Event()), "For the owner.")
+    await bot.start(telegram={"allowed_chats": [-100]})
+    mention = f"@{telegram.username}"
+    telegram.send_photo(picture((200, 200)), caption=f"{mention} look", user=5, chat=-100)
+    assert (await model.requested(1)).pictures
+    await bot.ask(f"{mention} back up my photos", "after the current task", chat=-100)
+    await bot.ask("/stop", "For the owner.", user=5, chat=-100)
+    assert not (bot.folder / "received").exists()

@@ -53,6 +53,7 @@ class _Fault:
 
 
 class TelegramStandin(LoopbackServer, Users):
+    stranger = 666
     bot_id = 7000000001
     token = f"{bot_id}:stand-in-token-that-opens-nothing-00"
     username = "standin_bot"

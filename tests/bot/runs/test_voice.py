@@ -145,11 +145,11 @@ async def test_the_next_step_waits_for_a_note_that_steers(serve, chat, model, sp
         speak(chat)
         await speech.uploaded(1)
         step.set()
-        await chat.expect("Working")
+        await asyncio.sleep(1)
         assert len(model.requests) == 1
         speech.hold.set()
         await chat.expect("Only those.")
-    assert [shown.text[:9] for shown in chat.shown[1:3]] == ["🎤 only th", "👌 Got it."]
+    assert [shown.text[:9] for shown in chat.shown[:2]] == ["🎤 only th", "👌 Got it."]
     assert "only the photos" in model.requests[1].last_text
 
 

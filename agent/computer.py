@@ -33,12 +33,25 @@ class Computer:
         self.secrets = settings.secrets()
         self.places = places_of(home)
         self.models = Models.configured(settings)
+        self._earlier_models: list[Models] = []
         inherited = {name: value for name, value in os.environ.items() if name not in _SUPERVISION}
         self.desktop = Desktop(self.secrets.scrub(inherited))
         self.inputs_by_hand = 0
         self._desktop_queue = asyncio.Lock()
         # `homehand chat` may run beside the service, and there is one mouse.
         self._desktop_lock = FileLock(home.folder / "desktop.lock")
+
+    def adopt(self, settings: Settings) -> None:
+        """Changed settings. A task under way keeps the model that it began with."""
+        self.secrets.learn(settings.secrets())
+        for name in self.child_env.keys() - self.secrets.scrub(self.child_env).keys():
+            del self.child_env[name]
+        old = self.settings
+        if (old.model, old.vision, old.proxy) != (settings.model, settings.vision, settings.proxy):
+            models = Models.configured(settings)
+            self._earlier_models.append(self.models)
+            self.models = models
+        self.settings = settings
 
     @property
     def child_env(self) -> dict[str, str]:
@@ -80,4 +93,5 @@ class Computer:
 
     async def close(self) -> None:
         await self.desktop.close()
-        await self.models.close()
+        for models in (*self._earlier_models, self.models):
+            await models.close()

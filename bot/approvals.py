@@ -101,7 +101,7 @@ class Approvals:
         self._outbox = outbox
         self._sessions = sessions
         self._secrets = known
-        self._lifetime = settings.approvals.expire_minutes * 60
+        self.settings = settings
         self._records: dict[str, Approval] = {}
 
     async def restore(self) -> None:
@@ -165,7 +165,7 @@ class Approvals:
             action.target,
             why,
             now,
-            now + self._lifetime,
+            now + self.settings.approvals.expire_minutes * 60,
         )
         self._records[record.id] = record
         writes.add(

@@ -40,7 +40,7 @@ async def serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> 
             if table.enabled and not table.on:
                 log.warning("%s has no credentials. `homehand bind %s` adds them.", name, name)
         async with Service.open(home, settings, "service") as service:
-            switchboard = Switchboard(service, [in_logs, service.parts.computer.secrets])
+            switchboard = Switchboard(service, in_logs)
             await switchboard.apply(settings)
             for name in pair:
                 service.parts.background.start(_pair(home, settings, name))

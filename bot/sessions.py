@@ -39,7 +39,7 @@ class _State:
 class Sessions:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
-        self._settings = settings
+        self.settings = settings
         self._chats: dict[str, _State] = {}
         self._transcripts: dict[str, Transcript] = {}  # the last one used in each chat
 
@@ -48,8 +48,8 @@ class Sessions:
             self._chats[chat] = _State(*state)
 
     def language(self, chat: Chat) -> Language:
-        if self._settings.language != "auto":
-            return self._settings.language
+        if self.settings.language != "auto":
+            return self.settings.language
         return self._chats.get(chat.key, _State()).language
 
     def hear(self, writes: Batch, message: Incoming, prose: str) -> None:
@@ -71,7 +71,7 @@ class Sessions:
         """The current session, or a new one if the chat has been idle. A busy one is not idle."""
         state, idle_seconds, now = (
             self._chats[message.chat.key],
-            self._settings.session.idle_minutes * 60,
+            self.settings.session.idle_minutes * 60,
             time.time(),
         )
         # A message that waited out our downtime belongs to the time when it was sent.

@@ -1,11 +1,10 @@
-"""Keeping the platforms that are served in step with the settings file.
+"""Keeping the service, and the platforms that it serves, in step with the settings file.
 
 So `bind`, `unbind`, a new login and a changed whitelist all take effect in a service that keeps running.
 """
 
 import asyncio
 import logging
-from collections.abc import Sequence
 
 from bot import platforms
 from bot.access import Access
@@ -25,11 +24,10 @@ _WITHOUT_RECONNECTING = {"allowed_users", "allowed_chats", "fallback_chat"}
 
 
 class Switchboard:
-    def __init__(self, service: Service, secrets: Sequence[Secrets]) -> None:
-        """Each of `secrets` learns of new credentials before they are used."""
+    def __init__(self, service: Service, masked_in_logs: Secrets) -> None:
         self._service = service
         self._parts = service.parts
-        self._secrets = secrets
+        self._masked_in_logs = masked_in_logs
         self._connections: dict[str, object] = {}  # what each link that is on was connected with
 
     async def follow(self) -> None:
@@ -48,8 +46,9 @@ class Switchboard:
                     self._parts.health.settings_problem = error.phrase
 
     async def apply(self, settings: Settings) -> None:
-        for secrets in self._secrets:
-            secrets.learn(settings.secrets())
+        self._masked_in_logs.learn(settings.secrets())
+        self._parts.computer.adopt(settings)
+        self._parts.sessions.settings = self._parts.approvals.settings = settings
         for name in PLATFORMS:
             table = settings.platforms().get(name)
             if table and table.on:

@@ -1,6 +1,6 @@
 # Shared by start and test: a Python environment in .venv that matches this checkout.
 
-root=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+root=$(CDPATH='' cd -- "${scripts:?}/.." && pwd)
 venv=$root/.venv
 
 fail() {

@@ -40,12 +40,17 @@ _SAVED = Phrase(
     "它使用当前终端的 {names}，保存在 {file}。修改之后请重新安装。",
 )
 _NOBODY = Phrase(
-    "The {platform} whitelist is empty, so nobody is admitted there.",
-    "{platform} 的白名单是空的，任何人都无法使用。",
+    "The {platform} whitelist is empty, so nobody is admitted there. Run `homehand bind {name}`.",
+    "{platform} 的白名单是空的，任何人都无法使用。请运行 `homehand bind {name}`。",
 )
 _REMOVED = Phrase(
     "The service is stopped and removed. The settings and records in {folder} are kept.",
     "服务已停止并移除。{folder} 中的设置和记录都还保留着。",
+)
+_REMOVED_ELSEWHERE = Phrase(
+    "The service is stopped and removed. It used another home folder: to delete the variables saved there, "
+    "run this again with that HOMEHAND_HOME.",
+    "服务已停止并移除。它使用的是另一个主目录：要删除那里保存的变量，请设置那个 HOMEHAND_HOME 后再运行一次。",
 )
 _WAS_ABSENT = Phrase("The service was not installed.", "服务本来就没有安装。")
 _DISK = Phrase("{file} cannot be changed: {cause}.", "无法修改 {file}：{cause}。")
@@ -81,18 +86,20 @@ def install(home: Home, settings: Settings, manager: Manager) -> list[Phrase]:
         _INSTALLED,
         (registration and registration.hindrance) or _STARTS.format(when=manager.starts),
         _SAVED.format(names=", ".join(names), file=saved_file(home)),
-        *(_NOBODY.format(platform=PLATFORMS[name]) for name in empty),
+        *(_NOBODY.format(platform=PLATFORMS[name], name=name) for name in empty),
     ]
 
 
 def uninstall(home: Home, manager: Manager) -> Phrase:
-    installed = manager.registration() is not None
+    installed, from_here = manager.registration() is not None, saved_file(home).exists()
     with _plain_disk_errors():
         if installed:
             _stop(home, manager)
             manager.remove()
         saved_file(home).unlink(missing_ok=True)
-    return _REMOVED.format(folder=home.folder) if installed else _WAS_ABSENT
+    if not installed:
+        return _WAS_ABSENT
+    return _REMOVED.format(folder=home.folder) if from_here else _REMOVED_ELSEWHERE
 
 
 def _stop(home: Home, manager: Manager) -> None:

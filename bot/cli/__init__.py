@@ -11,7 +11,12 @@ from bot.setup.console import terminal_language
 from config.language import PlainError
 from config.settings_errors import SettingsError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.callback(invoke_without_command=True)(running.start)
 app.add_typer(running.commands)
 app.add_typer(explaining.commands)

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import getpass
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.options import AsJson, ConfigFile, load
+from bot.cli.options import AsJson, ConfigFile, find_home, load
 from bot.setup.console import tell, terminal_language
 from config.home import Home
 from config.language import Phrase
-from config.settings import PLATFORMS
 from config.settings_errors import SettingsError
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def show(context: typer.Context, as_json: AsJson = False, config: ConfigFile = N
     """Print the settings in force, with secrets masked."""
     _, settings = load(context, config)
     if as_json:
-        print(settings.model_dump_json(indent=2))
+        print(json.dumps(settings.model_dump(mode="json"), indent=2))
     else:
         import tomlkit
 
@@ -108,7 +108,7 @@ def check(context: typer.Context, config: ConfigFile = None) -> None:
 
 
 def _home(context: typer.Context, config: Path | None) -> Home:
-    home = Home.find(config or context.obj)
+    home = find_home(context, config)
     if home.settings_file.parent == home.folder:
         home.create()
     return home
@@ -127,13 +127,10 @@ def _read_value() -> str:
 
 
 def _report(home: Home, edit: Edit, outcome: Phrase) -> None:
-    from bot.autostart.environment import missing_variables, saved_file
+    from bot.autostart.environment import missing_variables
 
     tell(outcome.format(key=edit.key))
     if edit.remaining:
         tell(_REMAINING.format(faults=edit.remaining.phrase))
-    elif edit.changed and saved_file(home).exists():
-        # A running service follows the platforms' tables by itself.
-        followed = edit.key.partition(".")[0] in PLATFORMS and not missing_variables(home)
-        if not followed:
-            tell(_RESTART)
+    elif edit.changed and missing_variables(home):  # all else a running service follows by itself
+        tell(_RESTART)

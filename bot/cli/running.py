@@ -10,11 +10,11 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.options import ConfigFile, load
+from bot.cli.options import ConfigFile, find_home, load
 from bot.setup.console import tell
 from config.home import Home
 from config.language import Phrase, PlainError
-from config.settings import PLATFORMS, PlatformSettings, Settings
+from config.settings import PLATFORMS, Settings
 from config.settings_file import load_settings, update_settings
 
 commands = typer.Typer()
@@ -27,6 +27,19 @@ _START_IT = Phrase(
     "Run `homehand` to serve now, or `homehand service install` to serve always.",
     "运行 `homehand` 立即启动，或运行 `homehand service install` 让它常驻。",
 )
+_ONLY_CHAT = Phrase("Run `homehand chat` to talk in this terminal.", "运行 `homehand chat` 在终端里对话。")
+_NO_APP = Phrase(
+    "No chat app is connected. `homehand setup` adds one.",
+    "还没有连接聊天应用，可运行 `homehand setup` 添加。",
+)
+_NO_OWNER = Phrase(
+    "{platform} has no owner yet. Run `homehand bind {name}` to become it.",
+    "{platform} 还没有主人。运行 `homehand bind {name}` 成为主人。",
+)
+_SERVING = Phrase(
+    "Homehand is already running on {folder}. `homehand chat` talks to it here; `homehand doctor` checks it.",
+    "Homehand 已在 {folder} 上运行。`homehand chat` 可在这里对话，`homehand doctor` 可检查状态。",
+)
 _UNBOUND = Phrase(
     "{platform} is unbound and its credentials are deleted. A running service leaves it within seconds.",
     "已解绑 {platform} 并删除其凭据。正在运行的服务会在几秒内断开它。",
@@ -37,6 +50,9 @@ class Platform(StrEnum):
     TELEGRAM = "telegram"
     FEISHU = "feishu"
     WECHAT = "wechat"
+
+
+AnyPlatform = Annotated[Platform, typer.Argument(case_sensitive=False, help="Lark is feishu too.")]
 
 
 def start(
@@ -52,17 +68,23 @@ def start(
         print(f"homehand {metadata.version('homehand')}")
         raise typer.Exit
     if context.invoked_subcommand is None:
-        home = Home.find(config)
-        if home.settings_file.exists():
-            settings = load_settings(home.settings_file)
-        else:
-            from bot.setup.wizard import run_wizard
+        _set_up_and_run(find_home(context, config))
 
-            settings = run_wizard(home)
-        if on := {name: table for name, table in settings.platforms().items() if table.on}:
-            _serve(home, settings, pair=[name for name, table in on.items() if not _has_whitelist(table)])
-        else:
-            _chat(home, settings)
+
+def _set_up_and_run(home: Home) -> None:
+    settings = load_settings(home.settings_file)
+    blank = not (settings.model or settings.platforms()) and sys.stdin.isatty()
+    if blank or not home.settings_file.exists():
+        from bot.setup.wizard import run_wizard
+
+        settings = run_wizard(home)
+    if not any(table.on for table in settings.platforms().values()):
+        tell(_NO_APP)
+        _chat(home, settings)
+    elif home.is_claimed("service"):
+        raise PlainError(_SERVING.format(folder=home.folder))
+    else:
+        _serve(home, settings, pair=_ownerless(settings))
 
 
 @commands.command()
@@ -82,28 +104,36 @@ def setup(context: typer.Context, config: ConfigFile = None) -> None:
     """Choose or change the model and the chat platforms."""
     from bot.setup.wizard import run_wizard
 
-    run_wizard(Home.find(config or context.obj))
+    home = find_home(context, config)
+    settings = run_wizard(home)
+    for name in (ownerless := _ownerless(settings)):
+        tell(_NO_OWNER.format(platform=PLATFORMS[name], name=name))
+    if not ownerless and not home.is_claimed("service"):
+        tell(_START_IT if any(table.on for table in settings.platforms().values()) else _ONLY_CHAT)
 
 
 @commands.command()
-def bind(context: typer.Context, platform: Platform, config: ConfigFile = None) -> None:
+def bind(context: typer.Context, platform: AnyPlatform, config: ConfigFile = None) -> None:
     """Connect a chat platform, and add its owner, by a QR code."""
-    from bot.setup.binding import get_credentials
+    from bot.setup.binding import get_credentials, is_rejected
 
     home, settings = load(context, config)
     name, known = platform.value, settings.platforms().get(platform.value)
     home.create()
     # A Telegram token says nothing of who the owner is, so there a code is all that is needed.
-    if platform is Platform.TELEGRAM and known and known.secret:
+    has_token = platform is Platform.TELEGRAM and known and known.secret
+    rejected = bool(known and has_token and is_rejected(known, settings.proxy))
+    if has_token and not rejected:
         update_settings(home.settings_file, {name: {"enabled": None}})
     else:
         with contextlib.suppress(EOFError):
             get_credentials(home, name)
     settings = load_settings(home.settings_file)
-    if not (table := settings.platforms().get(name)) or not table.on:
+    table = settings.platforms().get(name)
+    if not table or not table.on or (rejected and table == known):
         raise PlainError(_NOT_BOUND.format(platform=PLATFORMS[name]))
     serving = home.is_claimed("service")
-    if platform is not Platform.TELEGRAM and _has_whitelist(table):
+    if platform is not Platform.TELEGRAM and name not in _ownerless(settings):
         tell(_TAKEN_UP.format(platform=PLATFORMS[name]) if serving else _START_IT)
     elif serving:
         from bot.setup.owner import offer_pairing
@@ -114,7 +144,7 @@ def bind(context: typer.Context, platform: Platform, config: ConfigFile = None) 
 
 
 @commands.command()
-def unbind(context: typer.Context, platform: Platform, config: ConfigFile = None) -> None:
+def unbind(context: typer.Context, platform: AnyPlatform, config: ConfigFile = None) -> None:
     """Stop serving a chat platform, and delete its credentials."""
     from bot.setup.binding import delete_credentials
 
@@ -125,8 +155,9 @@ def unbind(context: typer.Context, platform: Platform, config: ConfigFile = None
     return tell(_UNBOUND.format(platform=PLATFORMS[platform.value]))
 
 
-def _has_whitelist(table: PlatformSettings) -> bool:
-    return bool(table.allowed_users or table.allowed_chats)
+def _ownerless(settings: Settings) -> list[str]:
+    tables = settings.platforms().items()
+    return [name for name, table in tables if table.on and not (table.allowed_users or table.allowed_chats)]
 
 
 def _serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:

@@ -1,8 +1,14 @@
 """Giving a platform its credentials, and taking them away."""
 
+import asyncio
+
+from bot.platforms import identify
+from bot.setup.checking import FAILED
+from bot.setup.console import tell
 from channels import notebook
 from config.database import Database
 from config.home import Home
+from config.language import PlainError
 from config.settings import PlatformSettings
 from config.settings_file import update_settings
 
@@ -20,6 +26,20 @@ def get_credentials(home: Home, name: str) -> None:
         from bot.setup.wechat import bind_wechat
 
         bind_wechat(home)
+
+
+def is_rejected(table: PlatformSettings, general_proxy: str | None) -> bool:
+    """Whether Telegram refuses the stored token. Not being reached is no refusal."""
+    from channels.telegram.client import TokenRejected
+
+    try:
+        asyncio.run(identify(table, general_proxy))
+    except TokenRejected as error:
+        tell(FAILED.format(cause=error.phrase))
+        return True
+    except PlainError:
+        pass
+    return False
 
 
 async def delete_credentials(home: Home, name: str, table: PlatformSettings) -> None:

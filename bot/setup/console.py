@@ -25,7 +25,11 @@ def tell(phrase: Phrase) -> None:
 def ask(question: Phrase, default: str = "", *, hidden: bool = False) -> str:
     """Raises EOFError when nobody is there to answer."""
     prompt = f"{question[terminal_language()]}{f' [{default}]' if default else ''}: "
-    answer = getpass.getpass(prompt) if hidden and sys.stdin.isatty() else input(prompt)
+    try:
+        answer = getpass.getpass(prompt) if hidden and sys.stdin.isatty() else input(prompt)
+    except KeyboardInterrupt:
+        print()
+        raise
     return answer.strip() or default
 
 

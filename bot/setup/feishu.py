@@ -2,10 +2,10 @@
 
 import asyncio
 import contextlib
-
-from pydantic import ValidationError
+import sys
 
 from bot.platforms import identify
+from bot.setup.checking import TESTING, Values, checked
 from bot.setup.console import ask, confirm, tell
 from bot.setup.qr import show_qr
 from channels.feishu.failures import CredentialsRejected
@@ -14,10 +14,7 @@ from config.home import Home
 from config.language import Phrase, PlainError
 from config.proxy import proxy_for
 from config.settings import FEISHU_API_URL, FeishuSettings
-from config.settings_errors import describe_problem
 from config.settings_file import load_settings, update_settings
-
-Values = dict[str, object]
 
 _CHOICE = Phrase(
     "Press Enter for a QR code that creates the Feishu or Lark app, or paste the id of an app (cli_…)",
@@ -47,7 +44,6 @@ _OLD_OWNERS = Phrase(
     "A person's id differs from app to app, so those of the old app were removed: {ids}",
     "同一个人在不同应用中的 ID 不同，因此已移除旧应用的 ID：{ids}",
 )
-_TESTING = Phrase("Testing…", "正在测试…")
 _WORKS = Phrase("The app {app} answers.", "应用 {app} 可以使用。")
 _STEPS = Phrase(
     "In the developer console ({console}), the app needs:\n"
@@ -94,6 +90,8 @@ def _ask_for_app_id() -> str:
         while (answer := ask(_CHOICE)) and not answer.startswith("cli_"):
             tell(_NOT_AN_ID)
     except EOFError:
+        if sys.stdin.isatty():  # Ctrl+D
+            raise
         print()
         return ""
     return answer
@@ -114,7 +112,7 @@ def _pasted(app_id: str, known: FeishuSettings, general_proxy: str | None) -> Va
     if not secret:
         raise PlainError(_NO_SECRET)
     values: Values = {"app_id": app_id, "app_secret": secret}
-    tell(_TESTING)
+    tell(TESTING)
     try:
         name = _name_of(known, values, general_proxy)
     except CredentialsRejected as rejected:
@@ -130,12 +128,7 @@ def _pasted(app_id: str, known: FeishuSettings, general_proxy: str | None) -> Va
 
 
 def _name_of(known: FeishuSettings, values: Values, general_proxy: str | None) -> str:
-    try:
-        table = FeishuSettings.model_validate({"api_url": known.api_url, "proxy": known.proxy} | values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        cause = f"{problem['loc'][0]} {describe_problem(problem)}."
-        raise PlainError(Phrase(cause, cause)) from None
+    table = checked(FeishuSettings, {"api_url": known.api_url, "proxy": known.proxy} | values)
     return asyncio.run(identify(table, general_proxy))
 
 

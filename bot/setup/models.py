@@ -16,7 +16,8 @@ from config.presets import PRESETS, Preset
 from config.settings import ModelSettings
 from config.settings_file import load_settings, update_settings
 
-_OTHER = Preset("Other (OpenAI-compatible)", "", needs_key=False)
+_OTHER_LABEL = Phrase("Other (OpenAI-compatible)", "其他（兼容 OpenAI 的接口）")
+_OTHER = Preset(_OTHER_LABEL.en, "", needs_key=False)
 _LISTED_MODELS = 30
 
 _MODEL = Phrase("\nWhich model should Homehand think with?", "\nHomehand 使用哪个模型？")
@@ -27,6 +28,9 @@ _VISION = Phrase(
 _NONE = Phrase("None for now", "暂不设置")
 _KEEP = Phrase("Keep {name}", "保留 {name}")
 _BASE_URL = Phrase("Base URL", "接口地址（Base URL）")
+_NOT_AN_ADDRESS = Phrase(
+    "Give an address such as http://localhost:8000/v1.", "请输入形如 http://localhost:8000/v1 的地址。"
+)
 _KEY = Phrase("API key, or env:NAME (not shown)", "API 密钥，或 env:变量名（不会显示）")
 _OPTIONAL_KEY = Phrase("API key, if it needs one (not shown)", "API 密钥，不需要可留空（不会显示）")
 _OFFERED = Phrase("The provider lists: {names}", "服务商提供的模型：{names}")
@@ -66,7 +70,9 @@ def _set_up_model(home: Home, table: str, heading: Phrase) -> ModelSettings | No
 def _choose_preset(heading: Phrase, current: ModelSettings | None) -> Preset | None:
     presets = (*PRESETS, _OTHER)
     nothing = _KEEP.format(name=current.name) if current else _NONE
-    number = choose(heading, [nothing, *(Phrase(preset.label, preset.label) for preset in presets)])
+    number = choose(
+        heading, [nothing, *(Phrase(preset.label, preset.label) for preset in PRESETS), _OTHER_LABEL]
+    )
     return presets[number - 1] if number else None
 
 
@@ -74,7 +80,7 @@ def _ask_for_model(preset: Preset, proxy: str | None) -> Values:
     values: Values = {
         "provider": preset.provider,
         # A server of one's own may be anywhere; a provider's address is known.
-        "base_url": preset.base_url if preset.needs_key else ask(_BASE_URL, preset.base_url),
+        "base_url": preset.base_url if preset.needs_key else _ask_for_address(preset),
         "api_key": ask(_KEY if preset.needs_key else _OPTIONAL_KEY, hidden=True),
     }
     names = asyncio.run(_listed_names(checked(ModelSettings, values | {"name": "unknown"}), proxy))
@@ -88,6 +94,12 @@ def _ask_for_model(preset: Preset, proxy: str | None) -> Values:
         "name": ask(_NAME, names[0] if len(names) == 1 else ""),
         "coordinates": preset.coordinates,
     }
+
+
+def _ask_for_address(preset: Preset) -> str:
+    while not (address := ask(_BASE_URL, preset.base_url)).startswith(("http://", "https://")):
+        tell(_NOT_AN_ADDRESS)
+    return address.rstrip("/").removesuffix("/chat/completions")
 
 
 async def _listed_names(table: ModelSettings, proxy: str | None) -> list[str]:

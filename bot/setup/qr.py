@@ -1,15 +1,28 @@
 """QR codes, for a terminal and for a chat."""
 
 import io
+import shutil
 import sys
 
 import qrcode
 
+from bot.setup.console import tell
+from config.language import Phrase
+
+_LINES_BELOW = 5
+_TOO_TALL = Phrase(
+    "The code is taller than this window: enlarge it to {lines} lines, or make the font smaller.",
+    "二维码比窗口高：请把窗口拉大到 {lines} 行，或缩小字体。",
+)
 _BLACK_ON_WHITE, _RESET = "\x1b[30;107m", "\x1b[0m"
 
 
 def show_qr(text: str) -> None:
-    print(draw_qr(text, coloured=sys.stdout.isatty()), flush=True)
+    drawing = draw_qr(text, coloured=sys.stdout.isatty())
+    print(drawing, flush=True)
+    needed = drawing.count("\n") + _LINES_BELOW
+    if sys.stdout.isatty() and shutil.get_terminal_size().lines < needed:
+        tell(_TOO_TALL.format(lines=needed))
 
 
 def draw_qr(text: str, coloured: bool) -> str:

@@ -11,7 +11,7 @@ from config.settings_file import load_settings, update_settings
 
 _WHERE = Phrase("\nWhich chat app will you write from?", "\n你要用哪个聊天应用？")
 _ANOTHER = Phrase("\nAdd another chat app?", "\n还要添加其他聊天应用吗？")
-_NONE = Phrase("None for now: talk in this terminal", "暂不设置，在终端里对话")
+_NONE = Phrase("None for now; the terminal works too", "暂不设置（终端里也能对话）")
 _DONE = Phrase("No, that is all", "不用了")
 _APPS = {
     "telegram": Phrase("Telegram (paste a bot token)", "Telegram（粘贴机器人令牌）"),

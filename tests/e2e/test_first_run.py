@@ -1,5 +1,6 @@
 """The command line, as a new user meets it."""
 
+import asyncio
 import json
 import re
 import subprocess
@@ -144,3 +145,25 @@ async def test_explain_judges_and_runs_nothing(bot):
     assert [json.loads(line)["level"] for line in output.splitlines()] == ["safe", "confirm", "blocked"]
     assert not (bot.home / "made").exists()
     assert (await bot.run("--version"))[1].startswith("homehand 0.")
+
+
+async def test_a_model_added_by_setup_is_used_by_the_running_service(bot, model):
+    model.script("OK", "OK", "Hello, owner.")
+    await bot.start(model=None)
+    answers = [OTHER_PROVIDER, "", f"{model.url}/chat/completions", model.key, "", ""]
+    code, output, _ = await bot.run("setup", typed="\n".join(answers) + "\n")
+    assert (code, "Give an address" in output) == (0, True)
+    while "Model: none" in await bot.barrier():
+        await asyncio.sleep(0.3)
+    await bot.ask("hi", "Hello, owner.")
+    await bot.ask(f"/sh echo {model.key}", "***")
+
+
+async def test_bind_asks_for_a_token_in_place_of_a_revoked_one(bot, telegram):
+    bot.configure(telegram={"token": "123:revoked"})
+    code, output, error = await bot.run("bind", "Telegram")
+    assert (code, "does not accept" in output, "not bound" in error) == (1, True, True)
+    await bot.launch("bind", "telegram")
+    bot.process.stdin.write(f"{telegram.token}\n".encode())
+    await until(lambda: "?start=" in bot.output)
+    assert stored(bot)["telegram"]["token"] == telegram.token

@@ -35,7 +35,8 @@ class Computer:
         self.models = Models.configured(settings)
         self._earlier_models: list[Models] = []
         inherited = {name: value for name, value in os.environ.items() if name not in _SUPERVISION}
-        self.desktop = Desktop(self.secrets.scrub(inherited))
+        self._inherited = self.secrets.scrub(inherited)
+        self.desktop = Desktop(self._inherited)
         self.inputs_by_hand = 0
         self._desktop_queue = asyncio.Lock()
         # `homehand chat` may run beside the service, and there is one mouse.
@@ -44,8 +45,8 @@ class Computer:
     def adopt(self, settings: Settings) -> None:
         """Changed settings. A task under way keeps the model that it began with."""
         self.secrets.learn(settings.secrets())
-        for name in self.child_env.keys() - self.secrets.scrub(self.child_env).keys():
-            del self.child_env[name]
+        for name in self._inherited.keys() - self.secrets.scrub(self._inherited).keys():
+            del self._inherited[name]
         old = self.settings
         if (old.model, old.vision, old.proxy) != (settings.model, settings.vision, settings.proxy):
             models = Models.configured(settings)

@@ -65,6 +65,7 @@ class Shared:
     content: bytes
     picture: bool
     caption: Phrase | None = None
+    pressing: bool = False  # it will soon be out of date
 
 
 @dataclass(frozen=True)

@@ -151,7 +151,9 @@ class Approvals:
         chat, now, detail = job.message.chat, time.time(), self._secrets.mask(action.detail)
         if len(shown := visible(detail)) > _SHOWN_CHARACTERS:
             whole = shown.encode()
-            self._outbox.add(writes, chat, await self._outbox.with_media("action.txt", whole, picture=False))
+            self._outbox.add(
+                writes, chat, await self._outbox.with_media("action.txt", whole, picture=False, pressing=True)
+            )
         for record in [r for r in self._records.values() if r.job == job.id and r.state == "pending"]:
             self._close(writes, record, "withdrawn")
         why = verdict.reason[self._sessions.language(chat)]

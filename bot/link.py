@@ -1,14 +1,18 @@
 """One platform as the service sees it: its adapter, its whitelist and its health."""
 
 import asyncio
+from collections import deque
 from collections.abc import Mapping
 
 from bot.access import Access
 from bot.pairing import Pairing
-from channels.messages import Chat
+from channels.messages import Chat, Incoming
 from channels.protocol import Channel
 from config.language import Phrase
 from config.settings import PLATFORMS
+
+_LONGEST_CLOCK_LEAD = 30
+_ROUNDING_SECONDS = 1.5
 
 
 class Link:
@@ -23,11 +27,25 @@ class Link:
         self.pairing = pairing
         # Runs wait for this after a restart, or they would act before a /stop sent meanwhile was read.
         self.caught_up = asyncio.Event()
+        self.stopped_at = 0.0  # when an owner last wrote /stop, on the platform's clock
+        self._delays: deque[float] = deque(maxlen=20)
         self.outage: tuple[float, Phrase] | None = None  # since when, and why
         self.last_outage: tuple[float, float, Phrase] | None = None  # from, until, why
 
-    def owner_chats(self) -> list[Chat]:
-        return [Chat(channel=self.name, id=owner) for owner in sorted(self.access.owners)]
+    def owner_chats(self, known: Mapping[str, Chat]) -> list[Chat]:
+        """`known`: the private chats of those who have written, by user."""
+        chats = {owner: Chat(channel=self.name, id=owner) for owner in sorted(self.access.owners)}
+        chats |= {user: chat for user, chat in known.items() if user in chats or self.access.lists(chat.id)}
+        return list(chats.values())
+
+    def note_arrival(self, message: Incoming, received_at: float) -> None:
+        if message.kind != "press":  # which may bear no time of its own
+            self._delays.append(received_at - message.sent_at)
+
+    def written_by(self, message: Incoming, received_at: float) -> float:
+        """On this computer's clock. The quickest recent delivery shows how far the platform's differs."""
+        lead = min([*self._delays, _LONGEST_CLOCK_LEAD])
+        return min(received_at, message.sent_at + lead + _ROUNDING_SECONDS)
 
     def fallback(self, links: Mapping[str, "Link"]) -> Chat | None:
         """Where held messages go, if that chat is whitelisted and its platform is up."""

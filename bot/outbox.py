@@ -8,12 +8,14 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from bot.allowance import Allowances
 from bot.background import Background
-from bot.courier import Courier
+from bot.delivery.allowance import Allowances
+from bot.delivery.courier import Courier
+from bot.delivery.rows import Row, read_rows
 from bot.link import Link
 from bot.sessions import Sessions
 from channels.messages import Chat, Incoming, Media, Outgoing, Piece
@@ -81,11 +83,13 @@ class Outbox:
             if chat.channel == channel:
                 self.wake(chat, reopened=True)
 
-    async def with_media(self, name: str, content: bytes, *, picture: bool, caption: str = "") -> Outgoing:
+    async def with_media(
+        self, name: str, content: bytes, *, picture: bool, caption: str = "", pressing: bool = False
+    ) -> Outgoing:
         """A message around a copy on disk, so that what is sent later is what was meant now."""
         media = Media(kind="picture" if picture else "file", name=name, path=uuid.uuid4().hex)
         await asyncio.to_thread(write_whole, self.spool / media.path, content)
-        return Outgoing(pieces=(Piece(text=caption),) if caption else (), media=media)
+        return Outgoing(pieces=(Piece(text=caption),) if caption else (), media=media, pressing=pressing)
 
     def add(
         self, writes: Batch, chat: Chat, message: Outgoing | str, slot: str | None = None, mode: Mode = "new"
@@ -115,8 +119,25 @@ class Outbox:
 
     async def waiting(self) -> dict[Chat, int]:
         """How many messages each chat has yet to get, not counting progress."""
-        rows = await self.database.rows("SELECT chat, sum(mode = 'new') FROM outbox GROUP BY chat")
-        return {Chat.model_validate_json(chat): count for chat, count in rows}
+        stored = await self.database.rows("SELECT DISTINCT chat FROM outbox")
+        chats = [Chat.model_validate_json(chat) for (chat,) in stored]
+        return {chat: sum(row.owed for row in await self._rows(chat)) for chat in chats}
+
+    async def drop(self, writes: Batch, chat: Chat, chosen: Callable[[Row], bool]) -> int:
+        """Give up on those of a chat's messages, also if they are on their way. Returns how many."""
+        for row in (rows := [row for row in await self._rows(chat) if chosen(row)]):
+            row.delete(writes)
+            writes.after_commit(partial(self._dropped, chat, row))
+        return len(rows)
+
+    def _dropped(self, chat: Chat, row: Row) -> None:
+        if courier := self._couriers.get(chat):
+            courier.abandon(row)
+            courier.wake()
+        row.delete_file()
+
+    async def _rows(self, chat: Chat) -> list[Row]:
+        return await read_rows(self.database, self.spool, chat)
 
     async def first_sent_at(self, slot: str, patient: bool = True) -> float | None:
         """None if the chat has not got this slot's message. An answer can come before that is on record."""
@@ -137,6 +158,11 @@ class Outbox:
 
     def prune(self, writes: Batch) -> None:
         writes.add("DELETE FROM outbox_slots WHERE sent_at < ?", time.time() - _SLOT_SECONDS)
+
+    def wake_all(self) -> None:
+        """A platform has come or gone, and it may be another's fallback."""
+        for courier in self._couriers.values():
+            courier.wake()
 
     def wake(self, chat: Chat, reopened: bool = False) -> None:
         if courier := self._couriers.get(chat):

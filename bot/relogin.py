@@ -130,7 +130,7 @@ async def on_logged_out(parts: Parts) -> None:
         return
     log.warning("To log in to WeChat again, run `homehand bind wechat`")
     others = (link for name, link in parts.links.items() if name != "wechat" and link.on)
-    chats = [chat for link in others for chat in link.owner_chats()]
+    chats = [chat for link in others for chat in link.owner_chats(parts.sessions.private_chats(link.name))]
     if not chats or await _told_lately(parts, token):
         return
     if not (running := _attempts.get(parts.home)) or running.task.done():

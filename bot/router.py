@@ -41,6 +41,7 @@ async def _route(parts: Parts, runs: Runs, writes: Batch, received: Received) ->
     link = parts.links[message.chat.channel]
     if not (standing := link.access.standing(message)):
         return
+    link.note_arrival(message, received.at)
     parts.outbox.heard(writes, message)
     turn = Turn(parts, runs, writes, message, received.at, guest=standing == "guest")
     command = command_in(message)

@@ -14,9 +14,10 @@ from typing import Any
 from agent import transcript
 from agent.computer import Computer
 from agent.gate import journal
-from bot import allowance, approvals, inbox, outbox, sessions
+from bot import approvals, inbox, outbox, sessions
 from bot.background import Background
 from bot.commands.catalogue import MENU
+from bot.delivery import allowance
 from bot.link import Link
 from bot.parts import Parts
 from bot.reception import Reception
@@ -92,9 +93,10 @@ class Service:
             listening.cancel()
             await asyncio.wait([listening])  # two pollers of one token would disturb each other
             await _close(link.channel)
+            self.parts.outbox.wake_all()
 
     async def stop_unwelcome(self, link: Link) -> None:
-        """End the work of those who are no longer on the whitelist."""
+        """End the work of those who are no longer on the whitelist, and send them nothing more."""
 
         def unwelcome(job: jobs.Job) -> bool:
             standing = link.access.standing(job.message)
@@ -104,6 +106,10 @@ class Service:
 
         writes = self.parts.database.batch()
         await self.runs.stop(writes, unwelcome)
+        await writes.commit_patiently()
+        for user, chat in self.parts.sessions.private_chats(link.name).items():
+            if link.on and not (link.access.lists(user) or link.access.lists(chat.id)):
+                await self.parts.outbox.drop(writes, chat, lambda row: True)
         await writes.commit_patiently()
 
     async def serve(self, *duties: Coroutine[Any, Any, None]) -> None:
@@ -144,6 +150,7 @@ class Service:
 
     def on_connected(self, link: Link) -> None:
         self.parts.background.start(self._catch_up(link))
+        self.parts.outbox.wake_all()
 
     def on_logged_out(self) -> None:
         from bot import relogin

@@ -15,7 +15,11 @@ SCHEMA = Schema(
     "sessions",
     [
         """CREATE TABLE chats (
-            chat TEXT PRIMARY KEY, session TEXT NOT NULL, active_at REAL NOT NULL, language TEXT NOT NULL
+            chat TEXT PRIMARY KEY,
+            session TEXT NOT NULL,
+            active_at REAL NOT NULL,
+            language TEXT NOT NULL,
+            user TEXT NOT NULL  -- of a private chat
         );
         CREATE TABLE sessions (session TEXT PRIMARY KEY, chat TEXT NOT NULL, started_at REAL NOT NULL);
         CREATE TABLE session_notes (
@@ -34,6 +38,7 @@ class _State:
     session: str = ""
     active_at: float = 0
     language: Language = "en"
+    user: str = ""
 
 
 class Sessions:
@@ -56,6 +61,7 @@ class Sessions:
         """Follow the language that the sender writes in; until they write any, that of their app."""
         known = self._chats.get(message.chat.key)
         state = known or _State(language="zh" if message.language.lower().startswith("zh") else "en")
+        state.user = message.sender if message.chat.private else ""
         before, chinese, words = state.language, len(_CHINESE.findall(prose)), len(_LATIN_WORD.findall(prose))
         if chinese and chinese >= words:
             state.language = "zh"
@@ -63,6 +69,14 @@ class Sessions:
             state.language = "en"
         if not known or state.language != before:
             self._save(writes, message.chat, state)
+
+    def private_chats(self, channel: str) -> dict[str, Chat]:
+        """By user, of those who have written. On Feishu a chat's id is not its user's."""
+        return {
+            state.user: Chat(channel=channel, id=key.removeprefix(f"{channel}:").removesuffix(":"))
+            for key, state in self._chats.items()
+            if state.user and key.startswith(f"{channel}:") and key.endswith(":")
+        }
 
     def current(self, chat: Chat) -> str:
         return self._chats[chat.key].session
@@ -115,4 +129,4 @@ class Sessions:
 
     def _save(self, writes: Batch, chat: Chat, state: _State) -> None:
         self._chats[chat.key] = state
-        writes.add("REPLACE INTO chats VALUES (?, ?, ?, ?)", chat.key, *astuple(state))
+        writes.add("REPLACE INTO chats VALUES (?, ?, ?, ?, ?)", chat.key, *astuple(state))

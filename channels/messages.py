@@ -72,6 +72,7 @@ class Outgoing(_Value):
     buttons: tuple[tuple[Button, ...], ...] = ()
     media: Media | None = None
     silent: bool = False
+    pressing: bool = False  # a picture or file that the owner needs now, as much as any words
     draft: bool = False  # a reply still being written: edits will lengthen it, and the last is no draft
     key: str = ""  # set by the outbox, and the same on every try, for platforms that drop repeats
 

@@ -30,6 +30,10 @@ class Refused(PlainError):
     """The platform will never accept this request."""
 
 
+class Filtered(Refused):
+    """The platform's content review has blocked it."""
+
+
 @dataclass(frozen=True)
 class Quota:
     """How many messages a chat takes after each message from its user, and for how long."""

@@ -112,7 +112,9 @@ class Screenshot(SimpleTool):
             # At full size, so that a point in it is a point for /click.
             whole = await asyncio.to_thread(frame.shot)
             size = _SCREEN_SIZE.format(width=frame.width, height=frame.height)
-            await run.host.report(Shared("screen.jpg", whole.jpeg, picture=True, caption=size))
+            await run.host.report(
+                Shared("screen.jpg", whole.jpeg, picture=True, caption=size, pressing=context.by_hand)
+            )
             if context.by_hand:
                 return Output()
             fitted = await asyncio.to_thread(frame.shot, MAX_SIDE, MAX_PIXELS)

@@ -5,7 +5,6 @@ from bot.commands.turn import Turn
 from channels.messages import Button, Chat, Outgoing, Piece
 from config.language import Phrase
 
-_CLOCK_SLACK = 30  # seconds that this computer's clock may be ahead of the platform's
 _LISTED = 10
 
 _NOTHING = Phrase("Nothing is waiting for approval.", "没有等待审批的操作。")
@@ -23,6 +22,7 @@ async def allow(turn: Turn) -> None:
     # With anything but an id after it, such as "/allow only the first", it is no clear yes.
     if record := await _choose(turn, turn.argument.strip(" .。\n").lower(), "allow"):
         turn.parts.approvals.answer(turn.writes, record, True, turn.message.sender)
+        _let_go_on(turn, record)
         turn.acknowledge(_ALLOWED)
 
 
@@ -33,8 +33,16 @@ async def reject(turn: Turn) -> None:
     if record := await _choose(turn, named, "reject"):
         reason = turn.parts.computer.secrets.mask(reason)
         turn.parts.approvals.answer(turn.writes, record, False, turn.message.sender, reason)
+        _let_go_on(turn, record)
         if turn.pressed or reason or record.chat != turn.message.chat:  # or else the run's last word says it
             turn.acknowledge(_PASSED_ON if reason else _REJECTED)
+
+
+def _let_go_on(turn: Turn, record: Approval) -> None:
+    """Answered from another platform, a task need not wait for its own to come back."""
+    for runner in turn.runs.active:
+        if runner.job.id == record.job and record.chat.channel != turn.message.chat.channel:
+            turn.writes.after_commit(runner.released.set)
 
 
 async def _choose(turn: Turn, named: str, verb: str) -> Approval | None:
@@ -61,7 +69,7 @@ async def _has_seen(turn: Turn, record: Approval) -> bool:
     if here not in (record.chat, fallback) and not by_user:
         return False
     sent_at = await turn.parts.outbox.first_sent_at(record.slot)
-    return sent_at is not None and sent_at <= min(turn.received_at, turn.message.sent_at + _CLOCK_SLACK)
+    return sent_at is not None and sent_at <= links[here.channel].written_by(turn.message, turn.received_at)
 
 
 def _which(turn: Turn, records: list[Approval], verb: str) -> Outgoing:

@@ -11,6 +11,7 @@ from bot.runs.voice_notes import NO_WORDS, echo, speech_in
 from config.language import Phrase, PlainError
 
 MAX_JOBS_IN_A_CHAT = 200
+_LATE_SECONDS = 60  # well over what two platforms' clocks differ by
 
 _TOO_MANY = Phrase(
     f"Not taken: {MAX_JOBS_IN_A_CHAT} messages are waiting here already. /stop clears them.",
@@ -23,6 +24,15 @@ _STOPPED_SEVERAL = Phrase(
 )
 _STOPPED_ELSEWHERE = Phrase("Stopped by an owner, from another chat.", "已被主人在另一个对话中停止。")
 _NOTHING_RUNS = Phrase("Nothing is running.", "没有正在运行的任务。")
+_LATE_STOP = Phrase(
+    "A /stop has arrived that you sent before the running task, so that goes on. Send /stop again to end it.",
+    "刚收到一条 /stop，它是在当前任务之前发出的，所以任务继续。要结束请再发一次 /stop。",
+)
+_DROPPED = Phrase("Stopped. Files that will now not be sent: {count}.", "已停止，{count} 个文件不再发送。")
+_BEFORE_STOP = Phrase(
+    "This arrived late, and you have sent /stop since, so it was not done: {request}",
+    "这条消息迟到了，而你在它之后发过 /stop，所以没有执行：{request}",
+)
 _PAUSED = Phrase(
     "Paused after the current step. /resume goes on, /stop ends it.",
     "当前这一步之后暂停。/resume 继续，/stop 结束。",
@@ -71,6 +81,10 @@ def by_hand(turn: Turn, command: Command) -> None:
 
 def _submit(turn: Turn, kind: Kind) -> Job:
     sessions, chat = turn.parts.sessions, turn.message.chat
+    if turn.message.sent_at < turn.parts.links[chat.channel].stopped_at:
+        raise PlainError(
+            _BEFORE_STOP.format(request=one_line(turn.parts.computer.secrets.mask(turn.message.text)))
+        )
     if kind != "hand" and turn.runs.count_in(chat) >= MAX_JOBS_IN_A_CHAT:
         raise PlainError(_TOO_MANY)
     busy = turn.runs.leader(sessions.current(chat)) is not None
@@ -93,10 +107,13 @@ def _is_meant(turn: Turn, job: Job) -> bool:
 async def stop(turn: Turn) -> None:
     def chosen(job: Job) -> bool:
         # What was sent to steer a task must not start as a task of its own once that is stopped.
-        return _is_meant(turn, job) or job in steering
+        return (_is_meant(turn, job) and not _began_later(turn, job)) or job in steering
 
     steering = [
-        job for r in turn.runs.active if _is_meant(turn, r.job) for job in turn.runs.waiting.steering(r.job)
+        job
+        for r in turn.runs.active
+        if _is_meant(turn, r.job) and not _began_later(turn, r.job)
+        for job in turn.runs.waiting.steering(r.job)
     ]
     if turn.guest:
         steering = []
@@ -104,14 +121,35 @@ async def stop(turn: Turn) -> None:
     for job in stopped:
         if hearing := turn.runs.waiting.hearings.get(job.id):
             hearing.task.cancel()
+    typed_by_owner = not (turn.guest or turn.pressed)
+    if typed_by_owner:
+        link = turn.parts.links[turn.message.chat.channel]
+        link.stopped_at = max(link.stopped_at, turn.message.sent_at)
     if not stopped:
-        return turn.acknowledge(_NOTHING_RUNS)
+        return turn.acknowledge(await _stop_sending(turn) if typed_by_owner else _NOTHING_RUNS)
     if turn.pressed:
         turn.acknowledge(_STOPPED)
     turn.send(_STOPPED if len(stopped) == 1 else _STOPPED_SEVERAL.format(count=len(stopped)))
     for chat in {job.message.chat for job in stopped} - {turn.message.chat}:
         turn.parts.say(turn.writes, chat, _STOPPED_ELSEWHERE)
     return None
+
+
+def _began_later(turn: Turn, job: Job) -> bool:
+    """Feishu can deliver a /stop hours late, and it was not meant for what was asked since."""
+    return not turn.pressed and job.message.sent_at > turn.message.sent_at + _LATE_SECONDS
+
+
+async def _stop_sending(turn: Turn) -> Phrase:
+    """With no task to stop, what is left is files that are slow, failing or held."""
+    if any(_began_later(turn, runner.job) for runner in turn.runs.active):
+        return _LATE_STOP
+    count = await turn.parts.outbox.drop(
+        turn.writes,
+        turn.message.chat,
+        lambda row: row.owed and bool(row.message.media) and not row.message.pressing,
+    )
+    return _DROPPED.format(count=count) if count else _NOTHING_RUNS
 
 
 async def pause(turn: Turn) -> None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from channels.messages import Incoming
 
-# "/etc/hosts" is a path, not a command. Phones add capitals, full stops and the full-width slash.
-_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z0-9_]*)(?:[.。!！]*\s*\Z|\s(.*))", re.DOTALL)
+# "/etc/hosts" is a path, not a command. Phones add capitals, full stops, mentions and a wide slash.
+_COMMAND = re.compile(
+    r"\s*(?:@[^\s/／]+\s+)?[/／]([A-Za-z][A-Za-z0-9_]*)(?:@[\w-]+)?(?:[.。!！,，]*\s*\Z|\s(.*))", re.DOTALL
+)
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,8 @@ class ChatHost:
         self.writes = parts.database.batch()
         self.progress = progress.Progress(parts, job)
         self.drafts = Drafts(parts, job)
-        channel = parts.links[self._chat.channel].channel
         self.typing = TypingIndicator(
-            channel, self._chat, lambda: not (self.needs_owner or self._sending_part)
+            parts.links[self._chat.channel], self._chat, lambda: not (self.needs_owner or self._sending_part)
         )
         self._sending_part = False  # the chat may hold a part back for hours
         self.pauses = 0
@@ -134,9 +133,11 @@ class ChatHost:
                 await self.leave_desktop(self.writes)
             case events.CornerHit():
                 self._on_corner()
-            case events.Shared(name, content, picture, caption):
+            case events.Shared(name, content, picture, caption, pressing):
                 words = caption[language] if caption else ""
-                message = await parts.outbox.with_media(name, content, picture=picture, caption=words)
+                message = await parts.outbox.with_media(
+                    name, content, picture=picture, caption=words, pressing=pressing
+                )
                 parts.outbox.add(self.writes, self._chat, message)
             case events.SendingParts():
                 parts.outbox.add(self.writes, self._chat, how_to_join(event, language))
@@ -161,7 +162,9 @@ class ChatHost:
         words = caption[parts.sessions.language(self._chat)] if caption else ""
         with contextlib.suppress(OSError):  # with no room for the picture, the words must still go
             if screenshot := await parts.computer.screenshot():
-                message = await parts.outbox.with_media("screen.jpg", screenshot, picture=True, caption=words)
+                message = await parts.outbox.with_media(
+                    "screen.jpg", screenshot, picture=True, caption=words, pressing=True
+                )
                 parts.outbox.add(writes, self._chat, message)
                 return True
         return False

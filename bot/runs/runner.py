@@ -69,6 +69,7 @@ class Runner:
         self.host = ChatHost(parts, job, waiting, on_corner)
         self.gathering = job.kind == "talk" and (not job.message.text or bool(speech_in(job.message)))
         self._is_command = self._overtook_command = False
+        self.released = asyncio.Event()  # from waiting for its platform's backlog
         self.resumed = resumed
         self.ended = False
         self._run = Run(
@@ -88,7 +89,8 @@ class Runner:
         """Stages the ending in `host.writes`, for the caller to commit. If cancelled, it stages none."""
         if self._run.streams:
             await self.host.drafts.close_from_before_restart()
-        await self._link.caught_up.wait()
+        if not self._link.caught_up.is_set():
+            await _either(self._link.caught_up, self.released)
         for job in (self.job, *self._waiting.jobs):  # the others: voice notes that waited out a restart
             if job.session == self.job.session:
                 start_hearing(self._parts, self._waiting, job)
@@ -207,6 +209,15 @@ class Runner:
         ):
             parts.say(writes, self._chat, _DONE)
         return Ending(output.text)
+
+
+async def _either(*events: asyncio.Event) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()
 
 
 def forget(parts: Parts, writes: Batch, job: Job) -> None:

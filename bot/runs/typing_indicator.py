@@ -4,16 +4,16 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 
+from bot.link import Link
 from channels.messages import Chat
-from channels.protocol import Channel
 from config.language import PlainError
 
 _DELAY = 0.15  # a reply sooner than this would overtake the indicator and leave it on
 
 
 class TypingIndicator:
-    def __init__(self, channel: Channel, chat: Chat, at_work: Callable[[], bool]) -> None:
-        self._channel = channel
+    def __init__(self, link: Link, chat: Chat, at_work: Callable[[], bool]) -> None:
+        self._link = link  # whose adapter a change of settings may replace
         self._chat = chat
         self._at_work = at_work
         self._ended = False
@@ -34,10 +34,10 @@ class TypingIndicator:
             if self._wanted():
                 while self._wanted():
                     with contextlib.suppress(PlainError):
-                        await self._channel.show_typing(self._chat)
-                    await self._until(lambda: not self._wanted(), self._channel.abilities.typing_seconds)
+                        await self._link.channel.show_typing(self._chat)
+                    await self._until(lambda: not self._wanted(), self._link.channel.abilities.typing_seconds)
                 with contextlib.suppress(PlainError):
-                    await self._channel.end_typing(self._chat)
+                    await self._link.channel.end_typing(self._chat)
             await self._until(lambda: self._ended or self._at_work(), None)
 
     def _wanted(self) -> bool:

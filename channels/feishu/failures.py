@@ -1,6 +1,6 @@
 """Feishu's failures, sorted by what can be done about them."""
 
-from channels.protocol import ChatClosed, Refused, Unreachable
+from channels.protocol import ChatClosed, Filtered, Refused, Unreachable
 from config.language import Phrase, PlainError
 
 NETWORK = Phrase("Feishu cannot be reached ({cause})", "无法连接飞书（{cause}）")
@@ -51,7 +51,7 @@ def failure(status: int, code: object, words: str, reset: str = "") -> PlainErro
     if code in _NO_SCOPE_CODES:
         return MissingScope(_NO_SCOPE.format(cause=cause))
     if code in _REVIEW_CODES:
-        return Refused(_REVIEW)
+        return Filtered(_REVIEW)
     if status >= 500 or code in STALE_TOKEN or (code is None and status not in (404, 413)):
         return Unreachable(NETWORK.format(cause=cause))
     return Refused(REFUSED.format(cause=cause))

@@ -8,6 +8,7 @@ from channels.feishu.content import read_content
 from channels.messages import Attachment, Chat, Incoming
 
 _QUOTE_LIMIT = 2000
+_BARE_COMMAND = re.compile(r"\s*[/／](?!\w+@)")  # not one that names another bot
 _PLACEHOLDER = re.compile(r"@_user_\d+|@_all\b")
 
 
@@ -33,7 +34,7 @@ def read_message(event: Json, me: str) -> Incoming | None:
         text=text,
         quote_id="" if parent == thread else parent,  # all in a thread "reply" to its first message
         attachments=attachments,
-        addressed=private or bool(own) or text.lstrip().startswith(("/", "／")),
+        addressed=private or bool(own) or bool(_BARE_COMMAND.match(text)),
     )
 
 
@@ -66,6 +67,7 @@ def _without_address(text: str, own_keys: list[str]) -> str:
         text = re.sub(rf"\A\s*{key}(?!\d)[,:，：]?\s*", "", text) or text
         if text.startswith(("/", "／")):
             text = re.sub(rf"{key}\s*\Z", "", text).rstrip(" ")
+            text = re.sub(rf"\A([/／]\w+) ?{key}(?!\d)", r"\1", text)
     return text
 
 

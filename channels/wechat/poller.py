@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Coroutine, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from channels.messages import Incoming
 from channels.protocol import Listener
@@ -33,8 +32,18 @@ class Poller:
         self._hold = _HOLD_SECONDS
         self._round_trip = 0.0
         self._announced = self._connected = self._logged_out = False
+        self._in_hand: list[Arrival] = []  # taken from WeChat, and not on disk yet
+        self._committing: asyncio.Task[None] | None = None
+        self._tried = asyncio.Event()
 
     async def run(self) -> None:
+        try:
+            await self._poll_for_ever()
+        finally:
+            if self._committing:
+                await _last_chance(self._committing)
+
+    async def _poll_for_ever(self) -> None:
         pause = _FIRST_PAUSE
         while True:
             try:
@@ -64,8 +73,7 @@ class Poller:
         cursor = reply.get("get_updates_buf")
         cursor = cursor if cursor and isinstance(cursor, str) else self._cursor
         if messages or cursor != self._cursor:
-            await _even_if_cancelled(self._commit(self._read(messages), cursor))
-            self._cursor = cursor
+            await self._store(self._read(messages), cursor)
         if isinstance(hold := reply.get("longpolling_timeout_ms"), int | float) and hold > 0:
             self._hold = min(hold / 1000, _LONGEST_HOLD)
         if not messages:
@@ -104,7 +112,7 @@ class Poller:
             self._caught_up()
 
     def _caught_up(self) -> None:
-        if not self._connected:
+        if not self._connected and not self._in_hand:
             self._connected, self._logged_out = True, False
             self._listener.connected()
 
@@ -117,6 +125,38 @@ class Poller:
                 log.exception("A WeChat message could not be read")
         return [arrival for arrival in arrivals if arrival]
 
+    async def _store(self, arrivals: Sequence[Arrival], cursor: str) -> None:
+        """Returns after one try. On a full disk the tries go on beside the polling, so a /stop is heard."""
+        self._in_hand += arrivals
+        self._cursor = cursor
+        self._tried.clear()
+        if not self._committing or self._committing.done():
+            self._committing = asyncio.create_task(self._commit_patiently())
+        await self._tried.wait()
+        if self._committing.done():
+            self._committing.result()
+
+    async def _commit_patiently(self) -> None:
+        pause, stored = _FIRST_PAUSE, None
+        try:
+            while self._in_hand or stored != self._cursor:
+                arrivals, cursor = list(self._in_hand), self._cursor or ""
+                try:
+                    await self._commit(arrivals, cursor)
+                except StorageError as error:
+                    self._connected = False
+                    self._listener.disconnected(error.phrase)
+                    self._tried.set()
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 2, _LAST_CHANCE_SECONDS / 2)
+                else:
+                    del self._in_hand[: len(arrivals)]
+                    stored = cursor
+            if pause > _FIRST_PAUSE:
+                self._caught_up()
+        finally:
+            self._tried.set()
+
     async def _commit(self, arrivals: Sequence[Arrival], cursor: str) -> None:
         by_id = {arrival.message.id: arrival for arrival in arrivals}
 
@@ -125,26 +165,13 @@ class Poller:
             for message in admitted:
                 self._notes.stage_arrival(writes, by_id[message.id])
 
-        pause = _FIRST_PAUSE
-        while True:
-            try:
-                return await self._listener.receive([arrival.message for arrival in arrivals], also)
-            except StorageError as error:
-                self._connected = False
-                self._listener.disconnected(error.phrase)
-                await asyncio.sleep(pause)
-                pause = min(pause * 2, _LAST_CHANCE_SECONDS / 2)
+        await self._listener.receive([arrival.message for arrival in arrivals], also)
 
 
-async def _even_if_cancelled(work: Coroutine[Any, Any, None]) -> None:
-    task = asyncio.create_task(work)
-    try:
-        await asyncio.shield(task)
-    except asyncio.CancelledError:
-        deadline = time.monotonic() + _LAST_CHANCE_SECONDS
-        while not task.done() and (left := deadline - time.monotonic()) > 0:
-            with contextlib.suppress(asyncio.CancelledError):  # a shutdown cancels more than once
-                await asyncio.wait([task], timeout=left)
-        if task.cancel():
-            log.error("The latest WeChat messages could not be stored before the end, and are lost")
-        raise
+async def _last_chance(commit: asyncio.Task[None]) -> None:
+    deadline = time.monotonic() + _LAST_CHANCE_SECONDS
+    while not commit.done() and (left := deadline - time.monotonic()) > 0:
+        with contextlib.suppress(asyncio.CancelledError):  # a shutdown cancels more than once
+            await asyncio.wait([commit], timeout=left)
+    if commit.cancel():
+        log.error("The latest WeChat messages could not be stored before the end, and are lost")

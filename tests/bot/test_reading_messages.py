@@ -16,7 +16,20 @@ def message(text, private=True):
     return Incoming(id="1", chat=Chat(channel="c", id="1", private=private), sender="1", sent_at=0, text=text)
 
 
-@pytest.mark.parametrize("text", ["/allow", "/Allow", "／allow", " /allow ", "/allow.", "/allow。\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/allow",
+        "/Allow",
+        "／allow",
+        " /allow ",
+        "/allow.",
+        "/allow。\n",
+        "/Allow，",
+        "/allow@Bot",
+        "@ClawBot\u2005/allow",
+    ],
+)
 def test_commands_as_phones_type_them(text):
     assert command_in(message(text)) == Command("allow", "")
 

@@ -77,7 +77,6 @@ async def test_nothing_of_a_stranger_is_kept(wechat, adapter):
 async def test_a_batch_waits_in_hand_while_the_disk_is_full(wechat, adapter):
     async def full_at_first():
         if len(adapter.causes) < 2:
-            assert wechat.calls["getupdates"] == 1
             raise StorageError(Phrase("the disk is full", ""))
 
     adapter.before_commit = full_at_first

@@ -267,3 +267,13 @@ async def test_a_guests_run_saves_no_file_and_takes_in_no_owners_request(bot, te
     await bot.ask(f"{mention} back up my photos", "after the current task", chat=-100)
     await bot.ask("/stop", "For the owner.", user=5, chat=-100)
     assert not (bot.folder / "received").exists()
+
+
+async def test_an_upload_that_keeps_failing_is_reported_and_can_be_given_up(bot, telegram):
+    (bot.home / "notes.txt").write_text("x")
+    await bot.start()
+    telegram.fail(500, methods=["sendDocument"])
+    telegram.say("/get notes.txt")
+    await telegram.expect("notes.txt is not getting through", timeout=60)
+    await bot.ask("/stop", "will now not be sent: 1")
+    assert "not delivered" not in await bot.barrier()

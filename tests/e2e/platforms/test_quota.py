@@ -3,7 +3,9 @@
 import asyncio
 import re
 
-from tests.e2e.homehand import until
+import psutil
+
+from tests.e2e.homehand import is_running, until
 from tests.e2e.test_desktop_tasks import act, finish, key, show, typed
 from tests.standins.model import Reply, ToolCall, call
 
@@ -74,7 +76,9 @@ async def test_a_reply_longer_than_the_quota_comes_in_instalments(bot, wechat, m
     await wechat.expect("Nothing is held back.")
 
 
-async def test_a_refused_reply_is_tried_once_and_held_through_a_restart(bot, telegram, wechat, model):
+async def test_a_refused_reply_is_not_tried_in_a_loop_and_is_held_through_a_restart(
+    bot, telegram, wechat, model
+):
     answer = asyncio.Event()
     model.script(Reply("The report.", hold=answer))
     await bot.start()
@@ -85,9 +89,10 @@ async def test_a_refused_reply_is_tried_once_and_held_through_a_restart(bot, tel
     await until(lambda: wechat.refusals)
     await asyncio.sleep(1.5)
     assert "Messages held for WeChat: 1" in await bot.barrier()
-    assert (len(wechat.refusals), wechat.sent) == (1, [])
+    assert (len(wechat.refusals), wechat.sent) == (2, [])  # it, and the test of whether it alone is refused
 
     await bot.crash_and_restart()
+    await until(lambda: len(wechat.refusals) == 4)
     wechat.say("/help")
     await wechat.expect("/solo TASK")
     assert wechat.sent[0].text == "The report."
@@ -141,3 +146,49 @@ async def test_a_fallback_chat_that_takes_nothing_is_given_nothing(bot, telegram
     await wechat.expect("The report.")
     telegram.refusals.clear()
     wechat.refusals.clear()
+
+
+async def test_one_message_that_is_always_refused_does_not_silence_the_chat(bot, wechat):
+    send_files(bot, 1)
+    wechat.fail("getuploadurl", {"ret": -2}, times=2)
+    await bot.start(telegram=None)
+    wechat.say("/get 0.txt")
+    await wechat.expect("It is kept")
+    wechat.say("/status")
+    await wechat.expect("held for WeChat: 1")
+    wechat.say("/more")
+    await wechat.expect(kind="document")
+
+
+async def test_evidence_passes_held_files_and_stop_drops_them(bot, desktop, wechat, model):
+    model.script(send_files(bot, 40), "All sent.", act(key("alt+f4")))
+    await bot.start(telegram=None)
+    wechat.say("send everything")
+    await wechat.expect("Send /more")
+    wechat.say("/solo close it")
+    await wechat.expect(kind="photo")
+    await wechat.expect("Asking because")
+    before = len(wechat.sent)
+    wechat.say("/stop")
+    stopped = wechat.sent.index(await wechat.expect("Stopped."))
+    assert all(sent.kind == "text" for sent in wechat.sent[before:stopped])
+    await wechat.expect(kind="photo")
+    await asyncio.sleep(1)
+    wechat.say("/stop")
+    dropped = re.search(r"\d+", (await wechat.expect("will now not be sent")).text)[0]
+    assert len(files(wechat)) + int(dropped) == 40
+    await until(lambda: not any((bot.folder / "service.outbox").iterdir()))
+
+
+async def test_with_no_room_on_the_disk_a_later_stop_is_still_heard(bot, wechat):
+    await bot.start(telegram=None)
+    wechat.say("/sh echo $$ > pid; exec sleep 600")
+    pid = int(await until(lambda: (bot.home / "pid").exists() and (bot.home / "pid").read_text()))
+    process = psutil.Process(bot.process.pid)
+    process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
+    wechat.say("/help")
+    await wechat.expect("Is the disk full?")
+    wechat.say("/stop")
+    await until(lambda: not is_running(pid))
+    process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY,) * 2)
+    await wechat.expect("/solo TASK")

@@ -111,3 +111,30 @@ async def test_work_for_a_platform_that_is_off_waits_until_it_is_on(bot, telegra
     assert len(model.requests) == 1
     bot.configure(**{name: {"enabled": True}})
     await chat.expect("At last.")
+
+
+async def test_an_answer_from_elsewhere_is_acted_on_while_the_tasks_platform_is_down(
+    bot, telegram, wechat, model
+):
+    model.script(call("shell", command="touch made"), "Made.")
+    await bot.start()
+    wechat.say("make it")
+    approval = re.search(r"/allow (\w+)", (await wechat.expect("Asking because")).text)[1]
+    await wechat.go_down()
+    await bot.crash_and_restart()
+    await bot.ask(f"/allow {approval}", "Allowed.")
+    await until((bot.home / "made").exists)
+    await wechat.come_up()
+    await wechat.expect("Made.")
+
+
+async def test_nothing_more_goes_to_someone_taken_off_the_whitelist(bot, telegram):
+    await bot.start(telegram={"allowed_users": [1, 2]})
+    telegram.fail(500, methods=["sendMessage"])
+    telegram.say("/help", user=2)
+    await until(lambda: "is delayed" in bot.output)
+    bot.configure(telegram={"allowed_users": [1]})
+    await asyncio.sleep(4)
+    telegram.heal()
+    assert "not delivered" not in await bot.barrier()
+    assert {sent.chat for sent in telegram.sent} == {1}

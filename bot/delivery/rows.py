@@ -31,6 +31,12 @@ class Row:
     message_id: str
 
     @property
+    def owed(self) -> bool:
+        """Progress and drafts are not: by the time that there is room for one, there is a newer."""
+        final = self.mode == "show" and not (self.message.silent or self.message.draft)
+        return not self.superseded and (self.mode == "new" or final)
+
+    @property
     def file_size(self) -> int:
         with contextlib.suppress(OSError):
             return Path(self.message.media.path).stat().st_size if self.message.media else 0
@@ -38,6 +44,10 @@ class Row:
 
     def delete(self, writes: Batch) -> None:
         writes.add("DELETE FROM outbox WHERE position = ?", self.position)
+
+    def delete_file(self) -> None:
+        if self.message.media:
+            Path(self.message.media.path).unlink(missing_ok=True)
 
     def move(self, writes: Batch, chat: Chat) -> None:
         """It goes there whole, as another platform cuts it differently."""

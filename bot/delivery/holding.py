@@ -7,11 +7,12 @@ import time
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from bot.allowance import Competition
+from bot.delivery.allowance import Competition
+from bot.delivery.refusals import SET_ASIDE
+from bot.delivery.rows import Row, read_rows
 from bot.link import Link
-from bot.outbox_rows import Row, read_rows
 from channels.messages import Chat, Outgoing
-from channels.protocol import Refused
+from channels.protocol import ChatClosed, Refused, Unreachable
 from config.database import Batch
 from config.language import Phrase
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from bot.outbox import Outbox
 
 _CLOSED_SECONDS = 1800  # WeChat's throttling lasts about this long
+_SURELY_OPEN_SECONDS = 120
 _ANNOUNCEMENT_CHECKS = 10  # each takes half a second
 
 _NO_ROOM = Phrase("{platform} takes no more until you write", "{platform} 要等你发消息后才能继续发送")
@@ -45,6 +47,10 @@ class Holding:
         self._chat = chat
         self._under_way = under_way
         self._closed: tuple[float, Phrase] | None = None  # until when the chat is left alone, and why
+        self._set_aside: dict[
+            int, bool
+        ] = {}  # rows refused by themselves: whether tried since the user wrote
+        self._newest_held = 0
         self.cause: Phrase | None = None
 
     def close(self, cause: Phrase) -> None:
@@ -52,6 +58,20 @@ class Holding:
 
     def reopen(self) -> None:
         self._closed = None
+        self._set_aside = dict.fromkeys(self._set_aside, False)
+
+    async def refused(self, row: Row, cause: Phrase) -> None:
+        """WeChat refuses one message with the same code as a whole chat. Only another message tells which."""
+        allowance = self._allowances.of(self._chat)
+        surely_open = not allowance.used and time.time() - allowance.renewed_at < _SURELY_OPEN_SECONDS
+        alone = row.position in self._set_aside
+        if not alone and surely_open and row.owed and self._left():
+            with contextlib.suppress(ChatClosed, Unreachable):
+                alone = await self._send_notice(SET_ASIDE.format(platform=self._link.title))
+        if alone:
+            self._set_aside[row.position] = True
+        else:
+            self.close(cause)
 
     def hold_if_closed(self) -> None:
         if self._closed and time.time() < self._closed[0]:
@@ -63,17 +83,24 @@ class Holding:
         self.hold_if_closed()
         if not self._link.channel.abilities.quota:
             return
+        if self._set_aside.get(row.position):
+            raise Held
         others = await self._competition(row.position, unfinished=not last)
         if row.mode == "show":
             kept = others.kept_from_progress
         elif row.message.buttons:  # a question
-            kept = 0
+            kept = 0 if last or not first else 1  # its last part says how to answer
+        elif row.message.pressing:
+            kept = others.kept_from_pressing
         elif first and not row.message.media:
             kept = others.kept_from_text
-        elif others.held_ahead:  # files, and the parts of texts, keep their order
-            raise Held
         else:
-            kept = others.kept_from_bulk
+            # Files, and the parts of texts, keep their order. A backlog lets new words go first.
+            backlog = row.position <= self._newest_held and others.texts > 0
+            if others.held_ahead or backlog or self._left(row.position) <= others.kept_from_bulk:
+                self._newest_held = max(self._newest_held, row.position)
+                raise Held
+            return
         if self._left(row.position) <= kept:
             raise Held
 
@@ -99,11 +126,11 @@ class Holding:
         return self._allowances.of(self._chat).left(quota) - uncounted if quota else 0
 
     async def _competition(self, position: int = 0, unfinished: bool = False) -> Competition:
-        rows = [row for row in await self._owed() if row.position != position]
+        rows = [r for r in await self._owed() if r.position != position and r.position not in self._set_aside]
         behind = [row.message for row in rows if row.position > position and not row.parts_sent]
         return Competition(
             prompts=sum(bool(message.buttons) for message in behind),
-            texts=sum(not message.media for message in behind),
+            texts=sum(message.pressing or not message.media for message in behind),
             held_ahead=any(row.position < position for row in rows),
             more=unfinished or bool(rows),
             working=self._outbox.is_working(self._chat),
@@ -111,9 +138,8 @@ class Holding:
         )
 
     async def _owed(self) -> list[Row]:
-        """Progress is not: by the time that there is room for it, there is newer."""
         rows = await read_rows(self._outbox.database, self._outbox.spool, self._chat)
-        return [r for r in rows if r.mode == "new" and not r.superseded and r.position not in self._under_way]
+        return [r for r in rows if r.owed and r.position not in self._under_way]
 
     async def _divert(self, owed: list[Row]) -> bool:
         outbox, target = self._outbox, self._link.fallback(self._outbox.links)
@@ -146,18 +172,26 @@ class Holding:
         return False
 
     async def _tell_of_more(self) -> None:
-        channel, allowance = self._link.channel, self._allowances.of(self._chat)
-        if self._closed or allowance.told or not (quota := channel.abilities.quota):
+        allowance, others = self._allowances.of(self._chat), await self._competition()
+        if self._closed or allowance.told or not (quota := self._link.channel.abilities.quota):
             return
-        if self._left() > (await self._competition()).kept_from_notice:
-            notice = self._words(_MORE.format(platform=self._link.title, count=quota.messages))
-            writes = self._outbox.database.batch()
-            with contextlib.suppress(Refused):
-                await channel.parts(self._chat, Outgoing.of(notice))[0]()
-                self._allowances.spend(writes, self._chat)
+        if others.more and self._left() > others.kept_from_notice:
+            await self._send_notice(_MORE.format(platform=self._link.title, count=quota.messages))
             if self._allowances.of(self._chat) is allowance:  # not renewed meanwhile
+                writes = self._outbox.database.batch()
                 self._allowances.mark_told(writes, self._chat)
-            await writes.commit_patiently()
+                await writes.commit_patiently()
+
+    async def _send_notice(self, notice: Phrase) -> bool:
+        """At once, and not through the outbox: it is true only now."""
+        try:
+            await self._link.channel.parts(self._chat, Outgoing.of(self._words(notice)))[0]()
+        except Refused:
+            return False
+        writes = self._outbox.database.batch()
+        self._allowances.spend(writes, self._chat)
+        await writes.commit_patiently()
+        return True
 
     def _words(self, phrase: Phrase) -> str:
         return phrase[self._outbox.sessions.language(self._chat)]

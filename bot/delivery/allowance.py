@@ -55,6 +55,11 @@ class Competition:
         return self.texts + _KEPT_WHILE_WORKING * self.working + self._notice
 
     @property
+    def kept_from_pressing(self) -> int:
+        """A screenshot goes with the question or answer behind it, and must leave room for that."""
+        return max(self.prompts, int(self.working or self.texts > 0)) + int(self.more and not self.told)
+
+    @property
     def kept_from_text(self) -> int:
         return self.prompts + self.working + int(self.more and not self.told)
 

@@ -1,0 +1,1 @@
+"""From the outbox to the platform: order, retries, quotas and refusals."""

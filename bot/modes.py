@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 from collections.abc import Sequence
 
@@ -42,6 +43,8 @@ async def serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> 
         async with Service.open(home, settings, "service") as service:
             switchboard = Switchboard(service, in_logs)
             await switchboard.apply(settings)
+            gc.freeze()
+            gc.enable()
             for name in pair:
                 service.parts.background.start(_pair(home, settings, name))
             await service.serve(switchboard.follow(), keep_supervisor_informed())

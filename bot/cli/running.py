@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -161,6 +162,9 @@ def _ownerless(settings: Settings) -> list[str]:
 
 
 def _serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:
+    # Both shorten the start. httpx does without its own command line, and what that imports.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    gc.disable()  # until `modes.serve` has loaded the platforms
     from bot import modes
 
     asyncio.run(modes.serve(home, settings, pair=pair))

@@ -9,8 +9,10 @@ import tomllib
 from PIL import Image
 
 from tests.e2e.homehand import until
+from tests.standins.feishu import FeishuStandin
 from tests.standins.model import ModelStandin, call
 from tests.standins.proxy import HttpProxy
+from tests.standins.wechat import WeChatStandin
 
 OTHER_PROVIDER, TELEGRAM = "12", "1"
 
@@ -167,3 +169,16 @@ async def test_bind_asks_for_a_token_in_place_of_a_revoked_one(bot, telegram):
     bot.process.stdin.write(f"{telegram.token}\n".encode())
     await until(lambda: "?start=" in bot.output)
     assert stored(bot)["telegram"]["token"] == telegram.token
+
+
+async def test_the_wizard_binds_feishu_and_wechat_by_a_scan_each(bot):
+    async with FeishuStandin() as feishu, WeChatStandin() as wechat:
+        bot.configure(
+            model=None, telegram=None, feishu={"api_url": feishu.url}, wechat={"api_url": wechat.url}
+        )
+        setting_up = asyncio.create_task(bot.run("setup", typed="\n2\n\n3\n\n"))
+        (await wechat.logins.next_code()).scan(wechat.owner)
+        code, output, _ = await setting_up
+    assert (code, "Run `homehand` to serve" in output) == (0, True)
+    owners = [stored(bot)[name]["allowed_users"] for name in ("feishu", "wechat")]
+    assert owners == [[feishu.owner], [wechat.owner]]

@@ -11,11 +11,14 @@ log = logging.getLogger(__name__)
 class Background:
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[None]] = set()
+        self._closed = False
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
+        if self._closed:  # as by a commit that outlasted the end; what it asks for is on disk for next time
+            task.cancel()
         return task
 
     def _finished(self, task: asyncio.Task[None]) -> None:
@@ -24,6 +27,7 @@ class Background:
             log.error("Background work failed", exc_info=error)
 
     async def close(self) -> None:
+        self._closed = True
         while self._tasks:
             for task in self._tasks:
                 task.cancel()

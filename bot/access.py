@@ -36,10 +36,6 @@ class Access:
         """Those who can be written to first. A Telegram chat with a positive id is that user's own."""
         return self.users | {chat for chat in self._chats if chat.isdecimal()}
 
-    @property
-    def empty(self) -> bool:
-        return not self.users and not self._chats
-
     def standing(self, message: Incoming) -> Standing | None:
         # Where a private chat has its user's id, as on Telegram, that owner is also known in groups.
         if self.lists(message.sender):

@@ -33,7 +33,7 @@ _LAST_WORDS_SECONDS = 5
 
 async def serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:
     """`pair` names the platforms on which to offer a code that adds an owner."""
-    if not any(table.on for table in settings.platforms().values()):
+    if not settings.served():
         raise PlainError(_NO_PLATFORM.format(file=home.settings_file))
     with home.claim("service"):
         start_logging(home, "service", in_logs := settings.secrets(), to_terminal=True)

@@ -79,7 +79,7 @@ class Outbox:
 
     async def take_up(self, channel: str) -> None:
         """Send what waits for a platform that has come on, or has new credentials."""
-        for chat in await self.waiting():
+        for chat in await self._chats():
             if chat.channel == channel:
                 self.wake(chat, reopened=True)
 
@@ -119,9 +119,11 @@ class Outbox:
 
     async def waiting(self) -> dict[Chat, int]:
         """How many messages each chat has yet to get, not counting progress."""
+        return {chat: sum(row.owed for row in await self._rows(chat)) for chat in await self._chats()}
+
+    async def _chats(self) -> list[Chat]:
         stored = await self.database.rows("SELECT DISTINCT chat FROM outbox")
-        chats = [Chat.model_validate_json(chat) for (chat,) in stored]
-        return {chat: sum(row.owed for row in await self._rows(chat)) for chat in chats}
+        return [Chat.model_validate_json(chat) for (chat,) in stored]
 
     async def drop(self, writes: Batch, chat: Chat, chosen: Callable[[Row], bool]) -> int:
         """Give up on those of a chat's messages, also if they are on their way. Returns how many."""

@@ -69,7 +69,7 @@ class Switchboard:
         link.fallback_address = table.fallback_chat if isinstance(table, WeChatSettings) else None
         if channel:
             await self._service.connect(link, channel)
-            if link.access.empty:
+            if table.admits_nobody:
                 log.warning(
                     "The %s whitelist is empty, so nobody is admitted. `homehand bind %s` adds you.",
                     name,

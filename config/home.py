@@ -45,11 +45,17 @@ class Home:
             raise PlainError(_UNUSABLE.format(folder=self.folder, cause=error.strerror)) from error
 
     def is_claimed(self, instance: str) -> bool:
+        """Makes no folder or file, and takes a folder that cannot be used for a free one."""
+        lock_file = self.folder / f"{instance}.lock"
         try:
-            with FileLock(self.folder / f"{instance}.lock").acquire(blocking=False):
-                return False
+            if lock_file.exists():
+                with FileLock(lock_file).acquire(blocking=False):
+                    pass
         except Timeout:
             return True
+        except OSError:
+            pass
+        return False
 
     @contextmanager
     def claim(self, instance: str) -> Iterator[None]:

@@ -111,6 +111,10 @@ class PlatformSettings(Table):
         """A table without credentials only holds choices for a later `bind`."""
         return self.enabled and bool(self.secret)
 
+    @property
+    def admits_nobody(self) -> bool:
+        return not (self.allowed_users or self.allowed_chats)
+
 
 class TelegramSettings(PlatformSettings):
     CREDENTIALS = ("token",)
@@ -205,6 +209,12 @@ class Settings(Table):
     def platforms(self) -> dict[str, PlatformSettings]:
         """The tables that are present, on or not."""
         return {name: table for name in PLATFORMS if (table := getattr(self, name))}
+
+    def served(self) -> dict[str, PlatformSettings]:
+        return {name: table for name, table in self.platforms().items() if table.on}
+
+    def ownerless(self) -> list[str]:
+        return [name for name, table in self.served().items() if table.admits_nobody]
 
     def secrets(self) -> Secrets:
         models = [table for table in (self.model, self.vision, self.voice) if table]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from bot.autostart.environment import save_variables, saved_file
 from bot.autostart.log_reading import log_file, logged_since
 from bot.autostart.manager import Manager
-from bot.autostart.state import is_claimed, state_of
+from bot.autostart.state import state_of
 from config.home import Home
 from config.language import Phrase, PlainError
 from config.settings import PLATFORMS, Settings
@@ -65,8 +65,7 @@ def service_command(home: Home) -> list[str]:
 
 def install(home: Home, settings: Settings, manager: Manager) -> list[Phrase]:
     """Also restarts an installed service. Returns what to tell the owner."""
-    platforms = {name: table for name, table in settings.platforms().items() if table.on}
-    if not platforms:
+    if not settings.served():
         raise PlainError(_NO_PLATFORM.format(file=home.settings_file))
     manager.require()
     state = state_of(home, manager)
@@ -81,12 +80,11 @@ def install(home: Home, settings: Settings, manager: Manager) -> list[Phrase]:
         manager.register(service_command(home))
     _start(home, manager, logged)
     registration = manager.registration()
-    empty = [name for name, table in platforms.items() if not (table.allowed_users or table.allowed_chats)]
     return [
         _INSTALLED,
         (registration and registration.hindrance) or _STARTS.format(when=manager.starts),
         _SAVED.format(names=", ".join(names), file=saved_file(home)),
-        *(_NOBODY.format(platform=PLATFORMS[name], name=name) for name in empty),
+        *(_NOBODY.format(platform=PLATFORMS[name], name=name) for name in settings.ownerless()),
     ]
 
 
@@ -105,7 +103,7 @@ def uninstall(home: Home, manager: Manager) -> Phrase:
 def _stop(home: Home, manager: Manager) -> None:
     with contextlib.suppress(PlainError):  # what counts is whether it has ended
         manager.stop()
-    if not _wait(lambda: not is_claimed(home, "autostart"), _STOP_SECONDS):
+    if not _wait(lambda: not home.is_claimed("autostart"), _STOP_SECONDS):
         manager.require()  # the likeliest cause
         raise PlainError(_NOT_STOPPED)
 
@@ -119,8 +117,8 @@ def _start(home: Home, manager: Manager, logged: int) -> None:
     except PlainError as error:
         raise PlainError(_NOT_STARTED.format(cause=logged_since(home, logged) or error.phrase)) from None
     # Only systemd waits for readiness; the others return once the process exists.
-    _wait(lambda: has_ended() or is_claimed(home, "service"), _START_SECONDS)
-    if _wait(has_ended, _STEADY_SECONDS) or not is_claimed(home, "service"):
+    _wait(lambda: has_ended() or home.is_claimed("service"), _START_SECONDS)
+    if _wait(has_ended, _STEADY_SECONDS) or not home.is_claimed("service"):
         raise PlainError(_NOT_STARTED.format(cause=logged_since(home, logged) or _NOTHING_LOGGED))
 
 

@@ -57,15 +57,7 @@ def system_manager() -> Manager:
 
 def state_of(home: Home, manager: Manager) -> State:
     registration = manager.registration()
-    serving = is_claimed(home, "service")
+    serving = home.is_claimed("service")
     # The shipped unit, copied by hand, runs plain `homehand serve`.
     active = bool(registration and registration.state.startswith("active"))
-    return State(home, registration, serving, serving and (active or is_claimed(home, "autostart")))
-
-
-def is_claimed(home: Home, instance: str) -> bool:
-    """Makes no folder or file, and takes a folder that cannot be used for a free one."""
-    try:
-        return (home.folder / f"{instance}.lock").exists() and home.is_claimed(instance)
-    except OSError:
-        return False
+    return State(home, registration, serving, serving and (active or home.is_claimed("autostart")))

@@ -79,13 +79,13 @@ def _set_up_and_run(home: Home) -> None:
         from bot.setup.wizard import run_wizard
 
         settings = run_wizard(home)
-    if not any(table.on for table in settings.platforms().values()):
+    if not settings.served():
         tell(_NO_APP)
         _chat(home, settings)
     elif home.is_claimed("service"):
         raise PlainError(_SERVING.format(folder=home.folder))
     else:
-        _serve(home, settings, pair=_ownerless(settings))
+        _serve(home, settings, pair=settings.ownerless())
 
 
 @commands.command()
@@ -107,10 +107,10 @@ def setup(context: typer.Context, config: ConfigFile = None) -> None:
 
     home = find_home(context, config)
     settings = run_wizard(home)
-    for name in (ownerless := _ownerless(settings)):
+    for name in (ownerless := settings.ownerless()):
         tell(_NO_OWNER.format(platform=PLATFORMS[name], name=name))
     if not ownerless and not home.is_claimed("service"):
-        tell(_START_IT if any(table.on for table in settings.platforms().values()) else _ONLY_CHAT)
+        tell(_START_IT if settings.served() else _ONLY_CHAT)
 
 
 @commands.command()
@@ -134,7 +134,7 @@ def bind(context: typer.Context, platform: AnyPlatform, config: ConfigFile = Non
     if not table or not table.on or (rejected and table == known):
         raise PlainError(_NOT_BOUND.format(platform=PLATFORMS[name]))
     serving = home.is_claimed("service")
-    if platform is not Platform.TELEGRAM and name not in _ownerless(settings):
+    if platform is not Platform.TELEGRAM and name not in settings.ownerless():
         tell(_TAKEN_UP.format(platform=PLATFORMS[name]) if serving else _START_IT)
     elif serving:
         from bot.setup.owner import offer_pairing
@@ -154,11 +154,6 @@ def unbind(context: typer.Context, platform: AnyPlatform, config: ConfigFile = N
         return tell(_NOT_BOUND.format(platform=PLATFORMS[platform.value]))
     asyncio.run(delete_credentials(home, platform.value, table))
     return tell(_UNBOUND.format(platform=PLATFORMS[platform.value]))
-
-
-def _ownerless(settings: Settings) -> list[str]:
-    tables = settings.platforms().items()
-    return [name for name, table in tables if table.on and not (table.allowed_users or table.allowed_chats)]
 
 
 def _serve(home: Home, settings: Settings, *, pair: Sequence[str] = ()) -> None:

@@ -24,9 +24,8 @@ _UNREADABLE = Phrase("{file} cannot be read: {cause}.", "无法读取 {file}：{
 @commands.command()
 def install(context: typer.Context, config: ConfigFile = None) -> None:
     """Start now and whenever the computer starts. Run it again to restart with new settings."""
-    from bot.autostart import environment, installing, state
+    from bot.autostart import installing, state
 
-    environment.borrow_saved_variables(Home.find(config or context.obj))
     for phrase in installing.install(*load(context, config), state.system_manager()):
         tell(phrase)
 

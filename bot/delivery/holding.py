@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _CLOSED_SECONDS = 1800  # WeChat's throttling lasts about this long
 _SURELY_OPEN_SECONDS = 120
-_ANNOUNCEMENT_CHECKS = 10  # each takes half a second
+_ANNOUNCEMENT_CHECKS = 9  # each takes half a second
 
 _NO_ROOM = Phrase("{platform} takes no more until you write", "{platform} 要等你发消息后才能继续发送")
 _MORE = Phrase(
@@ -47,9 +47,8 @@ class Holding:
         self._chat = chat
         self._under_way = under_way
         self._closed: tuple[float, Phrase] | None = None  # until when the chat is left alone, and why
-        self._set_aside: dict[
-            int, bool
-        ] = {}  # rows refused by themselves: whether tried since the user wrote
+        # Rows that were refused by themselves, and whether each has been tried since the user wrote.
+        self._set_aside: dict[int, bool] = {}
         self._newest_held = 0
         self.cause: Phrase | None = None
 
@@ -160,21 +159,23 @@ class Holding:
         """Once for each quota. Nothing is moved until this shows that the other chat takes messages."""
         outbox = self._outbox
         slot = f"diverted:{self._chat.key}:{self._allowances.of(self._chat).renewed_at}:{target.key}"
-        for attempt in range(_ANNOUNCEMENT_CHECKS):
-            if await outbox.first_sent_at(slot, patient=attempt > 0):
+        if await outbox.first_sent_at(slot, patient=False):
+            return True
+        writes = outbox.database.batch()
+        outbox.add(writes, target, self._words(_DIVERTED.format(platform=self._link.title)), slot)
+        await writes.commit_patiently()
+        for _ in range(_ANNOUNCEMENT_CHECKS):
+            if await outbox.first_sent_at(slot):
                 return True
-            if attempt == 0:
-                writes = outbox.database.batch()
-                outbox.add(writes, target, self._words(_DIVERTED.format(platform=self._link.title)), slot)
-                await writes.commit_patiently()
-            elif outbox.why_held(target):
+            if outbox.why_held(target):
                 break
         return False
 
     async def _tell_of_more(self) -> None:
-        allowance, others = self._allowances.of(self._chat), await self._competition()
+        allowance = self._allowances.of(self._chat)
         if self._closed or allowance.told or not (quota := self._link.channel.abilities.quota):
             return
+        others = await self._competition()
         if others.more and self._left() > others.kept_from_notice:
             await self._send_notice(_MORE.format(platform=self._link.title, count=quota.messages))
             if self._allowances.of(self._chat) is allowance:  # not renewed meanwhile

@@ -1,11 +1,9 @@
 """Checks of the chat platforms and the models: one small request to each."""
 
-import asyncio
-import io
 from collections.abc import Iterator
 from functools import partial
 
-from agent.messages import User
+from agent.models.probing import probe
 from agent.models.protocol import RequestRefused
 from agent.models.team import open_model
 from agent.speech.transcription import check_voice
@@ -45,10 +43,9 @@ _MEND_BLIND = Phrase(
 
 
 def platform_checks(settings: Settings) -> Iterator[Check | Finding]:
-    tables = settings.platforms()
-    if not any(table.on for table in tables.values()):
+    if not settings.served():
         yield Finding("platforms", "fail", _NO_PLATFORM, _SET_UP)
-    for name, table in tables.items():
+    for name, table in settings.platforms().items():
         if not table.enabled:
             yield Finding(name, "skip", _OFF)
         elif not table.on:
@@ -59,7 +56,7 @@ def platform_checks(settings: Settings) -> Iterator[Check | Finding]:
             )
             fix = _MEND_PLATFORM.format(name=name, renewal=renewal)
             yield Check(name, partial(_ask_platform, name, table, settings.proxy), fix)
-            if not (table.allowed_users or table.allowed_chats):
+            if table.admits_nobody:
                 yield Finding(f"{name}.whitelist", "fail", _NOBODY, _BIND.format(name=name))
 
 
@@ -79,18 +76,14 @@ async def _ask_platform(name: str, table: PlatformSettings, proxy: str | None) -
 
 async def _ask_model(name: str, table: ModelSettings, proxy: str | None) -> Finding:
     model = open_model(table, proxy)
-
-    async def ask(*pictures: bytes) -> None:
-        await model.complete("Answer in one word.", [User(text="Say OK.", pictures=pictures)], ())
-
     try:
         if not table.images:
-            await ask()
+            await probe(model)
         else:
             try:
-                await ask(await asyncio.to_thread(_small_picture))
+                await probe(model, with_picture=True)
             except RequestRefused:
-                await ask()  # if this works, it was the picture
+                await probe(model)  # if this works, it was the picture
                 return Finding(name, "fail", _BLIND.format(model=table.name), _MEND_BLIND.format(name=name))
     finally:
         await model.close()
@@ -100,10 +93,3 @@ async def _ask_model(name: str, table: ModelSettings, proxy: str | None) -> Find
 async def _ask_voice(table: VoiceSettings, proxy: str | None) -> Finding:
     await check_voice(table, proxy)
     return Finding("voice", "ok", _ANSWERS.format(model=table.name))
-
-
-def _small_picture() -> bytes:
-    from PIL import Image
-
-    Image.new("RGB", (64, 64), "white").save(picture := io.BytesIO(), "JPEG")
-    return picture.getvalue()

@@ -68,7 +68,7 @@ def bind_feishu(home: Home) -> None:
     settings = load_settings(home.settings_file)
     known = settings.feishu or FeishuSettings()
     with contextlib.suppress(EOFError):  # as when a pairing code has expired
-        ownerless = known.secret and not (known.allowed_users or known.allowed_chats)
+        ownerless = known.secret and known.admits_nobody
         if ownerless and confirm(_KEEP.format(app=known.app_id), default=True):
             update_settings(home.settings_file, {"feishu": {"enabled": None}})
             return

@@ -1,11 +1,8 @@
 """Asking for a model, and testing it."""
 
 import asyncio
-import io
 
-from PIL import Image
-
-from agent.messages import User
+from agent.models.probing import probe
 from agent.models.protocol import RequestRefused
 from agent.models.team import open_model
 from bot.setup.checking import FAILED, TESTING, Values, checked
@@ -112,14 +109,11 @@ async def _listed_names(table: ModelSettings, proxy: str | None) -> list[str]:
 
 async def _takes_pictures(table: ModelSettings, proxy: str | None) -> bool:
     """Raises ModelError if it does not answer at all."""
-    model, picture = open_model(table, proxy), io.BytesIO()
-    Image.new("RGB", (64, 64), "white").save(picture, "JPEG")
+    model = open_model(table, proxy)
     try:
-        await model.complete("Answer in one word.", [User(text="Say OK.")], ())
+        await probe(model)
         try:
-            await model.complete(
-                "Answer in one word.", [User(text="Say OK.", pictures=(picture.getvalue(),))], ()
-            )
+            await probe(model, with_picture=True)
         except RequestRefused:
             return False
         return True

@@ -41,7 +41,7 @@ def run_wizard(home: Home) -> Settings:
 
 
 def _choose_platform(settings: Settings) -> str | None:
-    on = {name for name, table in settings.platforms().items() if table.on}
+    on = settings.served()
     apps = [_SET_UP.format(app=app) if name in on else app for name, app in _APPS.items()]
     number = choose(_ANOTHER if on else _WHERE, [_DONE if on else _NONE, *apps])
     return list(_APPS)[number - 1] if number else None

@@ -6,11 +6,9 @@ and takes no proxy.
 
 import asyncio
 import json
-import ssl
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache
 from typing import Any
 
 import httpx
@@ -24,6 +22,7 @@ from channels.feishu.failures import (
     failure,
 )
 from channels.protocol import Refused, Unreachable
+from channels.tls import context_for
 from config.language import Phrase, PlainError
 from config.settings import FeishuSettings
 
@@ -44,16 +43,9 @@ def as_body(value: object) -> bytes:
     return as_json(value).encode(errors="replace")
 
 
-@cache
-def certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def http_client(address: str, proxy: str | None) -> httpx.AsyncClient:
-    # Loading the certificates takes longer than the rest of the client, so only TLS pays for it.
-    verify = certificates() if address.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     return httpx.AsyncClient(
-        proxy=proxy, verify=verify, trust_env=False, timeout=httpx.Timeout(None, connect=10)
+        proxy=proxy, verify=context_for(address), trust_env=False, timeout=httpx.Timeout(None, connect=10)
     )
 
 

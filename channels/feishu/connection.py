@@ -9,9 +9,10 @@ import time
 from collections.abc import Callable, Coroutine
 from typing import Any, NoReturn
 
-from channels.feishu.api import Json, certificates
+from channels.feishu.api import Json
 from channels.feishu.failures import NETWORK, SILENT
 from channels.protocol import Unreachable
+from channels.tls import certificates
 from config.language import Phrase
 
 log = logging.getLogger(__name__)

@@ -1,17 +1,15 @@
 """Building the Bot API client, and naming its failures."""
 
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from functools import cache
 
-import httpx
 from telegram import Bot
 from telegram import error as errors
 from telegram.request import HTTPXRequest
 
 from channels.protocol import ChatClosed, Refused, Unreachable
+from channels.tls import context_for
 from config.language import Phrase
 from config.settings import TelegramSettings
 
@@ -39,16 +37,13 @@ class Client:
     """A `Bot` whose connections can be thrown away and made anew."""
 
     def __init__(self, settings: TelegramSettings, proxy: str | None) -> None:
-        # Loading the certificates takes longer than the rest of the client, so only TLS pays for it.
-        secure = settings.api_url.startswith("https:")
-        verify = _certificates() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._request = HTTPXRequest(
             connect_timeout=10,
             read_timeout=15,
             write_timeout=15,
             pool_timeout=15,
             proxy=proxy,
-            httpx_kwargs={"trust_env": False, "verify": verify},
+            httpx_kwargs={"trust_env": False, "verify": context_for(settings.api_url)},
         )
         self.bot = Bot(
             settings.token,
@@ -64,11 +59,6 @@ class Client:
 
     async def close(self) -> None:
         await self._request.shutdown()
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 @contextmanager

@@ -10,20 +10,8 @@ import pytest
 
 from channels.feishu import api, connection, receiver
 from channels.messages import Outgoing
-from tests.standins.feishu_service import Service
 from tests.standins.feishu_socket import CONTROL, Delivery, Frame
 from tests.standins.proxy import HttpProxy, SocksProxy
-
-
-@pytest.fixture
-async def service(tmp_path):
-    async with Service.open(tmp_path) as service:
-        yield service
-
-
-@pytest.fixture
-def feishu(service):
-    return service.feishu
 
 
 def socket_threads():

@@ -9,21 +9,10 @@ import pytest
 from channels.messages import Button, Chat, Outgoing
 from channels.protocol import Refused
 from tests.standins.feishu import Delivery
-from tests.standins.feishu_service import CHAT, Service, markdown, picture
+from tests.standins.feishu_service import CHAT, markdown, picture
 
 ASKING = Outgoing.of("Delete it?", buttons=(Button(label="Allow", command="/allow 7"),))
 GROUP = Chat(channel="feishu", id="oc_group", private=False)
-
-
-@pytest.fixture
-async def service(tmp_path):
-    async with Service.open(tmp_path) as service:
-        yield service
-
-
-@pytest.fixture
-def feishu(service):
-    return service.feishu
 
 
 async def test_a_message_keeps_its_id_and_its_age_when_delivered_again(service, feishu):

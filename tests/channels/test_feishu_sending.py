@@ -6,21 +6,10 @@ import pytest
 
 from channels.messages import Button, Chat, Media, Outgoing, Piece
 from channels.protocol import ChatClosed, Refused, Unreachable
-from tests.standins.feishu_service import CHAT, Service, markdown, picture
+from tests.standins.feishu_service import CHAT, markdown, picture
 
 TABLES = "\n\n".join(f"| name | size |\n|---|---|\n| file{n} | {n} |" for n in range(6))
 BUTTONS = (Button(label="Allow", command="/allow 7"), Button(label="Reject", command="/reject 7"))
-
-
-@pytest.fixture
-async def service(tmp_path):
-    async with Service.open(tmp_path) as service:
-        yield service
-
-
-@pytest.fixture
-def feishu(service):
-    return service.feishu
 
 
 @pytest.fixture

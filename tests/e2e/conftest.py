@@ -4,7 +4,6 @@ import pytest
 
 from tests.e2e.homehand import Homehand
 from tests.standins.desktop import VirtualDesktop
-from tests.standins.model import ModelStandin
 from tests.standins.telegram import TelegramStandin
 
 
@@ -14,13 +13,6 @@ async def telegram():
         yield standin
     # After a restart, the bot cannot know that an edit would change nothing.
     assert [refusal for refusal in standin.refusals if "not modified" not in refusal] == []
-
-
-@pytest.fixture
-async def model():
-    async with ModelStandin() as standin:
-        yield standin
-    assert standin.refusals == []
 
 
 @pytest.fixture

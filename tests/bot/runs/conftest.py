@@ -4,14 +4,6 @@ from functools import partial
 import pytest
 
 from tests.bot.runs.in_process import FakeChannel, serving
-from tests.standins.model import ModelStandin
-
-
-@pytest.fixture
-async def model():
-    async with ModelStandin() as standin:
-        yield standin
-    assert standin.refusals == []
 
 
 @pytest.fixture

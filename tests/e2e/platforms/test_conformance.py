@@ -1,6 +1,7 @@
 """What holds on every platform, through the real process and each one's stand-in."""
 
 import asyncio
+import hashlib
 import io
 import os
 import re
@@ -176,3 +177,14 @@ async def test_a_restart_keeps_the_question_and_takes_what_came_meanwhile(bot, c
     await chat.expect("Written.")
     assert (bot.home / "log").read_text() == "once\n"
     assert count(chat, "Written.") == 1
+
+
+async def test_a_file_too_large_to_send_is_offered_and_arrives_in_parts(bot, chat):
+    content = os.urandom(51_000_000)
+    (bot.home / "large.bin").write_bytes(content)
+    await bot.start()
+    await ask(chat, "/get large.bin", "in 2 parts")
+    await ask(chat, "/get large.bin parts", hashlib.sha256(content).hexdigest())
+    parts = [await chat.expect(kind="document", timeout=60) for _ in range(2)]
+    assert [part.filename for part in parts] == ["large.bin.001", "large.bin.002"]
+    assert hashlib.sha256(b"".join(part.data for part in parts)).digest() == hashlib.sha256(content).digest()

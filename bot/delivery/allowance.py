@@ -17,6 +17,7 @@ SCHEMA = Schema(
     ],
 )
 
+_SAVE = "REPLACE INTO allowances VALUES (?, ?, ?, ?)"
 _KEPT_FROM_PROGRESS = 5  # a prompt and a final answer, each with its picture, and the notice
 _KEPT_WHILE_WORKING = 2  # a prompt and a final answer
 
@@ -84,8 +85,16 @@ class Allowances:
         return self._chats.setdefault(chat.key, Allowance())
 
     def renew(self, writes: Batch, message: Incoming) -> None:
-        self._chats[message.chat.key] = Allowance(min(message.sent_at, time.time()))
-        self._save(writes, message.chat)
+        """From the commit on. Until then held files would take the room before the message had its effect."""
+        chat, renewed = message.chat, Allowance(min(message.sent_at, time.time()))
+        used_before = self.of(chat).used
+
+        def take_effect() -> None:
+            renewed.used = self.of(chat).used - used_before  # the platform counts these already
+            self._chats[chat.key] = renewed
+
+        writes.add(_SAVE, chat.key, *astuple(renewed))
+        writes.after_commit(take_effect)
 
     def spend(self, writes: Batch, chat: Chat) -> None:
         self.of(chat).used += 1
@@ -96,4 +105,4 @@ class Allowances:
         self._save(writes, chat)
 
     def _save(self, writes: Batch, chat: Chat) -> None:
-        writes.add("REPLACE INTO allowances VALUES (?, ?, ?, ?)", chat.key, *astuple(self.of(chat)))
+        writes.add(_SAVE, chat.key, *astuple(self.of(chat)))

@@ -23,7 +23,7 @@ SCHEMA = Schema(
     ],
 )
 
-# More than a desktop run holds. Older messages of a chat stay on disk, and would not fit a request.
+# More than a desktop run holds. Older messages of a chat would not fit a request.
 IN_MEMORY = 1000
 
 

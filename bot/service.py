@@ -23,11 +23,11 @@ from bot.delivery import allowance
 from bot.link import Link
 from bot.own_chat import OwnChats
 from bot.parts import Parts
+from bot.pruning import PastConversations
 from bot.reception import Reception
 from bot.router import route_forever
 from bot.runs import crashes, jobs
 from bot.runs.registry import Runs
-from bot.runs.runner import load_tools
 from bot.schedules import history, tasks
 from bot.unstorable import Unstorable
 from channels import notebook
@@ -54,6 +54,7 @@ class Service:
         self.runs = Runs(parts)
         self._inbox = inbox.Inbox(parts.database)
         self._unstorable = Unstorable(parts, self.runs)
+        self._past = PastConversations(parts)
         self._listening: dict[Link, asyncio.Task[None]] = {}
         self._leave = asyncio.Event()
         parts.computer.own_chat = self._own_chats = OwnChats(parts)
@@ -134,6 +135,7 @@ class Service:
         essential = [
             route_forever(parts, self._inbox, self.runs),
             self._keep_house(),
+            self._keep_the_past_small(),
             self._keep_time(),
             *duties,
         ]
@@ -201,6 +203,8 @@ class Service:
             await undo_requests.tell_of_interrupted(self.parts, writes, link, self.runs.undoing)
         await writes.commit()
         if first:
+            from bot.runs.runner import load_tools
+
             await self.parts.computer.models.prepare()
             load_tools()
             gc.freeze()  # all that is loaded by now stays for good, and need not be searched for garbage
@@ -229,12 +233,18 @@ class Service:
         if (self.parts.home.folder / "undo").exists():
             await asyncio.to_thread(self.parts.computer.undo.prune)
         await self.parts.computer.records.prune()
+        await self._past.prune()
 
     async def _keep_house(self) -> None:
         while True:
             await asyncio.sleep(_FIRST_HOUSEKEEPING_SECONDS)
             await self.tidy()
             await asyncio.sleep(_HOUSEKEEPING_SECONDS)
+
+    async def _keep_the_past_small(self) -> None:
+        while True:
+            await asyncio.sleep(_FIRST_HOUSEKEEPING_SECONDS)
+            await self._past.prune()
 
 
 async def _close(channel: Channel) -> None:

@@ -70,7 +70,7 @@ class Schema:
 class Database:
     def __init__(self, connection: aiosqlite.Connection, path: Path) -> None:
         self._connection = connection
-        self._path = path
+        self.path = path
         self._turn = asyncio.Lock()
         self.damaged = False
         self.make_room: Callable[[], bool] = lambda: False  # True has a write that failed tried again
@@ -132,8 +132,8 @@ class Database:
                 if _is_damage(error):
                     self.damaged = True
                     cause = str(error).partition(" with text")[0]  # which would be someone's words
-                    raise Damaged(_DAMAGED.format(path=self._path, cause=cause)) from error
-                raise StorageError(_FAILED.format(path=self._path, cause=error)) from error
+                    raise Damaged(_DAMAGED.format(path=self.path, cause=cause)) from error
+                raise StorageError(_FAILED.format(path=self.path, cause=error)) from error
             finally:
                 if self._connection.in_transaction:
                     await self._connection.rollback()
@@ -153,7 +153,7 @@ class Database:
                 found, known = versions.get(schema.name, 0), len(schema.scripts)
                 if found > known:
                     raise StorageError(
-                        _NEWER.format(path=self._path, name=schema.name, found=found, known=known)
+                        _NEWER.format(path=self.path, name=schema.name, found=found, known=known)
                     )
                 if found < known:
                     steps += schema.scripts[found:]

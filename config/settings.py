@@ -159,6 +159,7 @@ class WeChatSettings(PlatformSettings):
 
 class SessionSettings(Table):
     idle_minutes: float = Field(default=60, ge=0)
+    max_megabytes: float = Field(default=1000, gt=0)
 
 
 class ApprovalSettings(Table):

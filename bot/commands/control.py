@@ -8,7 +8,6 @@ from bot.runs.acknowledging import TAKEN, acknowledge
 from bot.runs.hearing import start_hearing
 from bot.runs.jobs import Job, Kind
 from bot.runs.voice_notes import NO_WORDS, echo, speech_in
-from bot.schedules.following_up import take_untold
 from config.language import Phrase, PlainError
 
 MAX_JOBS_IN_A_CHAT = 200
@@ -210,5 +209,5 @@ async def new(turn: Turn) -> None:
     sessions, chat = turn.parts.sessions, turn.message.chat
     busy = turn.runs.is_busy(sessions.current(chat))
     sessions.start_new(turn.writes, chat)
-    take_untold(turn.parts.tasks, turn.writes, chat.key)
+    turn.parts.tasks.take_untold(turn.writes, chat.key)
     turn.send(_NEW_WHILE_BUSY.format(new=_NEW) if busy else _NEW)

@@ -1,11 +1,13 @@
 """The one registry of runs, through which /stop reaches everything."""
 
+from __future__ import annotations
+
 import asyncio
 import threading
 import time
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from agent.events import MayHaveHappened
 from agent.gate import journal
@@ -15,12 +17,15 @@ from bot.link import Link
 from bot.parts import Parts
 from bot.runs import progress
 from bot.runs.crew import ChatCrew
+from bot.runs.forgetting import forget
 from bot.runs.jobs import Job, load_jobs
-from bot.runs.runner import Runner, forget
 from bot.runs.waiting import Waiting
 from channels.messages import Chat
 from config.database import Batch, Damaged, StorageError
 from config.language import Phrase
+
+if TYPE_CHECKING:
+    from bot.runs.runner import Runner
 
 _CLEANUP_SECONDS = 2
 _STOPPED_FOR_MODEL = "The owner stopped the task here. A step that was under way may have partly happened."
@@ -190,6 +195,8 @@ class Runs:
         return bool(self.leader(job.session) or (job.handover and job.handover.batch in batches))
 
     def _start(self, job: Job, *, resumed: bool, asked_at: float) -> None:
+        from bot.runs.runner import Runner  # late, so that the first poll does not wait for the agent
+
         runner = Runner(
             self._parts,
             job,

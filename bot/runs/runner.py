@@ -5,20 +5,18 @@ import logging
 from collections.abc import Callable
 
 from agent.actions import Expired, OutOfSteps, Rejected
-from agent.gate import activity, journal, permissions
 from agent.gate.gate import Interrupted
 from agent.models.metering import LimitReached, on_behalf_of
 from agent.models.protocol import ModelError
 from agent.records.entries import Status
-from agent.routines import tape
 from agent.run import Run
-from agent.transcript import Transcript
 from agent.workers.crew import Crew
 from bot.background import first_of
 from bot.display import one_line, sender_of
 from bot.parts import Parts
 from bot.runs import crashes, progress
 from bot.runs.doing import Doing, load_tools
+from bot.runs.forgetting import forget
 from bot.runs.hearing import start_hearing
 from bot.runs.host import ChatHost
 from bot.runs.jobs import Job
@@ -194,18 +192,3 @@ def _status_after(error: Exception) -> Status:
 
 def _halts(error: Exception) -> bool:
     return isinstance(error, Expired | ModelError | StorageError) and not isinstance(error, Damaged)
-
-
-def forget(parts: Parts, writes: Batch, job: Job) -> None:
-    """Remove a job and all that was kept only to resume it."""
-    job.delete(writes)
-    parts.approvals.forget_job(writes, job)
-    parts.tasks.close(writes, job.id, "stopped")
-    if job.kind == "work":
-        parts.sessions.drop_notes(writes, job.id)
-    crashes.forget(writes, job)
-    journal.forget_run(writes, job.id)
-    tape.forget_run(writes, job.id)
-    permissions.forget_run(writes, job.id)
-    activity.close_run(writes, job.id)
-    Transcript.forget_run(writes, job.id)

@@ -182,6 +182,15 @@ class Tasks:
             writes.after_commit(lambda: self.firings.pop(job, None))
             writes.after_commit(self.news.set)
 
+    def take_untold(self, writes: Batch, chat: str) -> list[tuple[Task, str]]:
+        """The reports that this chat has had and its main agent has not."""
+        untold = [
+            (task, task.untold) for task in self.all.values() if task.untold and task.plan.chat.key == chat
+        ]
+        for task, _ in untold:
+            task.update(writes, untold="")
+        return untold
+
     def prune(self, writes: Batch) -> None:
         """Before the outbox forgets what it has sent."""
         history.prune(writes)

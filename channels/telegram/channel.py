@@ -1,10 +1,12 @@
 """Telegram behind the channel protocol."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from telegram import (
     InlineKeyboardButton,
@@ -15,15 +17,16 @@ from telegram import (
     MessageEntity,
 )
 from telegram.error import BadRequest, ChatMigrated, InvalidToken
-from telegramify_markdown import utf16_len
 
 from channels.messages import Attachment, Chat, Media, Outgoing
 from channels.protocol import Abilities, Channel, Listener, Part, Refused
 from channels.telegram.client import Client, plain_errors
 from channels.telegram.poller import Poller
-from channels.telegram.render import CAPTION_LIMIT, Styled, render
 from config.language import Phrase
 from config.settings import TelegramSettings
+
+if TYPE_CHECKING:  # the renderer loads with the first message, after the first poll
+    from channels.telegram.render import Styled
 
 # A preview would have Telegram fetch any address that a model writes.
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
@@ -56,9 +59,11 @@ class TelegramChannel(Channel):
         await self._poller.run(listener, menu)
 
     def parts(self, chat: Chat, message: Outgoing) -> Sequence[Part]:
+        from channels.telegram.render import fits_caption, render
+
         texts = render(message.pieces)
         steps: list[tuple[Styled, Media | None]] = [(text, None) for text in texts]
-        if message.media and len(texts) == 1 and utf16_len(texts[0][0]) <= CAPTION_LIMIT:
+        if message.media and len(texts) == 1 and fits_caption(texts[0]):
             steps = [(texts[0], message.media)]
         elif message.media:
             steps.insert(0, (("", []), message.media))
@@ -115,6 +120,8 @@ class TelegramChannel(Channel):
         return str(sent.message_id)
 
     async def edit(self, chat: Chat, message_id: str, message: Outgoing) -> None:
+        from channels.telegram.render import render
+
         text, *overflow = render(message.pieces) or [("", [])]
         if overflow:
             raise Refused(_TOO_LONG)

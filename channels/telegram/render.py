@@ -35,6 +35,10 @@ def _look() -> RenderConfig:
 _LOOK = _look()
 
 
+def fits_caption(text: Styled) -> bool:
+    return utf16_len(text[0]) <= CAPTION_LIMIT
+
+
 def render(pieces: Sequence[Piece]) -> list[Styled]:
     """One (text, entities) for each message that it takes."""
     text, entities = "", []

@@ -17,13 +17,24 @@ def test_no_dependency_ships_one_of_our_top_level_names():
 
 
 def test_heavy_libraries_are_not_loaded_before_the_first_poll():
-    code = "import sys, bot.cli, bot.modes, channels.telegram.channel; print(*sys.modules)"
+    code = (
+        "import sys, bot.cli.running as running; running._load_service(); import channels.telegram.channel;"
+        "print(*(name for name, module in sys.modules.items() if module))"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-I", "-c", code], text=True).split())
     assert "telegram" in loaded
     assert loaded.isdisjoint({"openai", "PIL", "mss", "pyautogui", "tree_sitter", "psutil", "qrcode"})
     assert loaded.isdisjoint(
         {"apscheduler", "cronsim", "tzlocal", "bot.schedules.scheduler", "rich", "click", "trio"}
     )
+    assert loaded.isdisjoint({"cryptography", "telegramify_markdown", "agent.loop", "agent.toolbox"})
+
+
+def test_what_telegram_is_kept_from_loading_is_there_for_others():
+    code = (
+        "import channels.telegram; from cryptography.fernet import Fernet; print(len(Fernet.generate_key()))"
+    )
+    assert subprocess.check_output([sys.executable, "-I", "-c", code], text=True) == "44\n"
 
 
 def test_each_phrase_has_chinese_words_and_the_same_fields_in_both_languages():

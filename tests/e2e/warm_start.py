@@ -21,6 +21,7 @@ from pathlib import Path
 
 _IMPORTED = (
     *("bot.cli", "bot.service", "bot.supervision", "bot.switchboard", "bot.commands.by_hand"),
+    *("bot.runs.runner", "channels.telegram.render"),
     *("agent.main_agent", "agent.memory.keeper", "agent.routines.recorder", "agent.extensions.shelf"),
     *("channels.telegram.channel", "channels.wechat.channel", "desktop.x11.backend"),
     *("aiohttp", "httpx", "httpcore", "httpcore2", "anyio._backends._asyncio", "openai", "requests"),

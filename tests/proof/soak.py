@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from agent.transcript import IN_MEMORY
 from config.database import read_only
 from tests.e2e.homehand import until
 from tests.proof.world import conditions, scratch, world_in
@@ -21,10 +22,12 @@ from tests.standins.policies import act, finish, key, typed
 STEPS_A_TASK = 20
 # Far below the defaults, so that the soak reaches each of them.
 MEGABYTES = {"records": 20, "snapshots": 0.2, "undo": 1}
+PAST_MEGABYTES = 5
 _LIMITS = {
     "records": {"max_megabytes": MEGABYTES["records"]},
     "context": {"snapshot_megabytes": MEGABYTES["snapshots"]},
     "undo": {"max_megabytes": MEGABYTES["undo"]},
+    "session": {"max_megabytes": PAST_MEGABYTES},
 }
 # How much more the last quarter may use than the second. The first fills caches and sessions.
 _FLAT = {"memory": 1.1, "files": 1.1, "threads": 1.2, "reply": 1.5, "cpu": 1.5, "step": 1.5}
@@ -41,6 +44,7 @@ class Round:
     cpu: float  # ms a message
     step: float  # median ms from the model's reply to its next request
     database: float  # MB, like the rest
+    past: float  # the text of raw events and of the messages that no model will be sent again
     records: float
     snapshots: float
     undo: float
@@ -84,6 +88,7 @@ class Soak:
             cpu=cpu / messages * 1000,
             step=statistics.median(step_times or [0]) * 1000,
             database=(folder / "service.db").stat().st_size / 1e6,
+            past=_past_megabytes(folder / "service.db"),
             **{name: _megabytes(folder / name) for name in MEGABYTES},
         )
 
@@ -136,6 +141,19 @@ def _megabytes(folder):
     return sum(path.stat().st_size for path in files if path.is_file()) / 1e6
 
 
+def _past_megabytes(path):
+    open_sessions = "SELECT session FROM chats"
+    with read_only(path) as database:
+        said = database.execute("SELECT total(length(text)) FROM events").fetchone()[0]
+        spent = database.execute(
+            "SELECT total(length(message)) FROM (SELECT *,"
+            " rank() OVER (PARTITION BY conversation ORDER BY position DESC) AS age FROM transcripts)"
+            f" WHERE age > ? OR conversation NOT IN ({open_sessions})",
+            (IN_MEMORY,),
+        ).fetchone()[0]
+    return (said + spent) / 1e6
+
+
 def faults_in(rounds):
     quarter = max(len(rounds) // 4, 1)
     early, late = rounds[quarter : 2 * quarter] or rounds, rounds[-quarter:]
@@ -144,7 +162,7 @@ def faults_in(rounds):
         before, after = (statistics.median(getattr(each, name) for each in part) for part in (early, late))
         if after > before * most:
             found.append(f"{name} grew from {before:.4g} to {after:.4g}")
-    for name, limit in MEGABYTES.items():
+    for name, limit in (MEGABYTES | {"past": PAST_MEGABYTES * 1.2}).items():  # it is pruned once a minute
         if (largest := max(getattr(each, name) for each in rounds)) > limit:
             found.append(f"{name} took {largest:.3g} MB, and the limit is {limit}")
     return found

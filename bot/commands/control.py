@@ -187,7 +187,7 @@ async def resume(turn: Turn) -> None:
             if runner.host.leave_to_go_on:
                 turn.writes.after_commit(runner.host.leave_to_go_on.set)
         turn.acknowledge(_RESUMED)
-    elif not (jobs := turn.runs.halted.get(turn.message.chat.key)) or turn.pressed:
+    elif not (jobs := turn.runs.halted_jobs.get(turn.message.chat.key)) or turn.pressed:
         turn.acknowledge(_NOTHING_PAUSED)
     elif any(job.kind == "talk" and turn.runs.leader(job.session) for job in jobs):
         turn.send(_BUSY)

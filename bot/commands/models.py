@@ -49,7 +49,7 @@ async def model(turn: Turn) -> None:
         turn.acknowledge(switched)
     if any(runner.job.kind != "hand" for runner in turn.runs.active):
         return turn.send(_WHILE_BUSY.format(switched=switched))
-    resumable = any(job.model_failed for job in turn.runs.halted.get(turn.message.chat.key, ()))
+    resumable = any(job.model_failed for job in turn.runs.halted_jobs.get(turn.message.chat.key, ()))
     return turn.send(_TO_RESUME.format(switched=switched) if resumable else switched)
 
 

@@ -44,7 +44,7 @@ class Runs:
         self._parts = parts
         self._tasks: dict[Runner, asyncio.Task[None]] = {}  # oldest first
         self.waiting = Waiting(lambda session: leader.job if (leader := self.leader(session)) else None)
-        self.halted: dict[str, list[Job]] = {}  # by chat: those of the one request that /resume takes up
+        self.halted_jobs: dict[str, list[Job]] = {}  # by chat: those of the one request that /resume takes up
         self.undoing: dict[str, threading.Event] = {}  # the /undo under way, and what stops it
         self._passed_on: dict[str, Job] = {}  # by a run, and not committed yet
         self._afterwards: set[asyncio.Task[None]] = set()
@@ -61,7 +61,7 @@ class Runs:
                 continue
             job.guest |= standing == "guest"
             if job.halted_at is not None:
-                self.halted.setdefault(job.message.chat.key, []).append(job)
+                self.halted_jobs.setdefault(job.message.chat.key, []).append(job)
             else:
                 self._admit(job, resumed=True)
         await writes.commit()
@@ -69,6 +69,11 @@ class Runs:
     @property
     def parts(self) -> Parts:
         return self._parts
+
+    @property
+    def halted(self) -> dict[str, Job]:
+        """By chat, the first of those that /resume takes up."""
+        return {chat: jobs[0] for chat, jobs in self.halted_jobs.items()}
 
     @property
     def active(self) -> list[Runner]:
@@ -81,7 +86,7 @@ class Runs:
 
     @property
     def all_halted(self) -> list[Job]:
-        return [job for jobs in self.halted.values() for job in jobs]
+        return [job for jobs in self.halted_jobs.values() for job in jobs]
 
     @property
     def settled(self) -> bool:
@@ -123,7 +128,7 @@ class Runs:
 
     async def resume_halted(self, writes: Batch, job: Job) -> None:
         """With the others of its request."""
-        for each in self.halted.pop(job.message.chat.key):
+        for each in self.halted_jobs.pop(job.message.chat.key):
             await self._resume(writes, each)
 
     async def _resume(self, writes: Batch, job: Job) -> None:
@@ -176,13 +181,15 @@ class Runs:
         await asyncio.shield(self._parts.background.start(stop()))
 
     def _drop_halted(self, writes: Batch, chat: Chat, chosen: Callable[[Job], bool]) -> None:
-        dropped = [*filter(chosen, self.halted.get(chat.key, ()))]
+        dropped = [*filter(chosen, self.halted_jobs.get(chat.key, ()))]
         for job in dropped:
             forget(self._parts, writes, job)
         self._keep_halted(lambda job: job not in dropped)
 
     def _keep_halted(self, kept: Callable[[Job], bool]) -> None:
-        self.halted = {chat: left for chat, jobs in self.halted.items() if (left := [*filter(kept, jobs)])}
+        self.halted_jobs = {
+            chat: left for chat, jobs in self.halted_jobs.items() if (left := [*filter(kept, jobs)])
+        }
 
     def _admit(self, job: Job, resumed: bool = False) -> None:
         if job.kind == "talk" and not job.started and (self._must_wait(job) or self.waiting.asker_for(job)):
@@ -226,7 +233,7 @@ class Runs:
         if job.halted_at is not None:
             # A request's workers are resumed together, but a session can have only one leader.
             self._drop_halted(writes, chat, lambda old: old.task != job.task or (old.leads and job.leads))
-            self.halted.setdefault(chat.key, []).append(job)
+            self.halted_jobs.setdefault(chat.key, []).append(job)
         if job.worker_id and runner.refused:
             for other in (*self.unfinished, *self.waiting.jobs, *self.all_halted):
                 if other.handover and other.task == job.task:

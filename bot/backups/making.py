@@ -85,7 +85,7 @@ def _at_one_moment(database: Path, scratch: Path) -> Iterator[Path]:
     """A checked copy as of one commit. Writers are not held up."""
     copy = scratch / database.name
     try:
-        with read_only(database) as source, contextlib.closing(sqlite3.connect(copy)) as target:
+        with _opened(database) as source, contextlib.closing(sqlite3.connect(copy)) as target:
             source.backup(target)
             target.execute("PRAGMA journal_mode = DELETE")
     except sqlite3.Error as error:
@@ -97,3 +97,17 @@ def _at_one_moment(database: Path, scratch: Path) -> Iterator[Path]:
         raise PlainError(_DAMAGED.format(path=database, cause=damage))
     yield copy
     copy.unlink()
+
+
+@contextlib.contextmanager
+def _opened(database: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with read_only(database) as trial:
+            trial.execute("PRAGMA schema_version")
+        is_shareable = True
+    except sqlite3.Error as error:
+        is_shareable = not error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")
+    with read_only(database) if is_shareable else contextlib.closing(sqlite3.connect(database)) as source:
+        if not is_shareable:  # a full disk has no room for the file through which readers share it
+            source.execute("PRAGMA locking_mode = EXCLUSIVE")
+        yield source

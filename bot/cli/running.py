@@ -189,14 +189,18 @@ def _serve(
 ) -> None:
     _load_service()
     from bot import modes
+    from config.reserve import naming_a_full_disk
 
-    asyncio.run(modes.serve(home, settings, pair=pair, closed=closed))
+    with naming_a_full_disk(home):
+        asyncio.run(modes.serve(home, settings, pair=pair, closed=closed))
 
 
 def _chat(home: Home, settings: Settings) -> None:
     from bot import modes
+    from config.reserve import naming_a_full_disk
 
-    asyncio.run(modes.chat(home, settings))
+    with naming_a_full_disk(home):
+        asyncio.run(modes.chat(home, settings))
     # A thread may still be waiting for a line, and Python's own exit would trip over its hold on stdin.
     sys.stdout.flush()
     os._exit(0)

@@ -30,6 +30,7 @@ from channels.terminal import from_owner
 from config.disk import write_whole
 from config.home import AlreadyRunning, Home
 from config.language import Language, Phrase, PlainError
+from config.reserve import naming_a_full_disk
 from config.settings import Settings
 from config.vault_access import with_vault
 
@@ -72,7 +73,7 @@ async def carry_out_errand(
     `furnish` gets the service's parts before the task begins.
     """
     check(task, settings)
-    with _living_in(environment), _a_free_instance(home) as instance:
+    with _living_in(environment), _a_free_instance(home) as instance, naming_a_full_disk(home):
         if logging:
             start_logging(home, instance, with_vault(settings.secrets(), home), to_terminal=False)
         if task.output:

@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -72,3 +74,22 @@ async def test_with_the_reserve_gone_too_a_task_halts_before_its_step_and_goes_o
     await bot.ask("/allow", "Written.")
     assert (disk / "log").read_text() == "once\n"
     assert "may have happened" not in telegram.transcript()
+
+
+async def test_with_no_room_to_start_it_says_so_and_can_be_backed_up_elsewhere(bot, disk, tmp_path):
+    def homehand(*arguments):
+        command = [sys.executable, bot.program, *arguments]
+        return subprocess.run(command, env=bot.env, input="", capture_output=True, text=True, timeout=60)
+
+    await bot.start()
+    await bot.ask("/memory add the key is under the mat", "#1")
+    await bot.kill()
+    for file in disk.glob(".homehand/*.db-shm"):
+        file.unlink()
+    (disk / ".homehand/reserve").unlink(missing_ok=True)
+    fill(disk / "junk")
+    started = homehand("serve")
+    assert (started.returncode, f"{bot.folder} is full" in started.stderr) == (1, True), started.stderr
+    assert homehand("backup", tmp_path / "saved.zip").stderr == ""
+    with zipfile.ZipFile(tmp_path / "saved.zip") as backup:
+        assert b"under the mat" in backup.read("memory.db")

@@ -24,6 +24,7 @@ _DAMAGED = Phrase(
     "No backup was made: {path} is damaged ({cause}). Restore an earlier backup, or move that file away.",
     "没有生成备份：{path} 已损坏（{cause}）。请恢复以前的备份，或把这个文件移走。",
 )
+_ESSENTIAL = ("service.db", "memory.db")  # a backup without one would pass for whole, and restore it empty
 _PACKED_ALREADY = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".mp4", ".zip", ".gz")
 
 
@@ -32,6 +33,7 @@ class Manifest:
     made_at: float
     format: int = contents.FORMAT
     links: dict[str, str] = field(default_factory=dict)  # by name: where each points
+    damaged: dict[str, str] = field(default_factory=dict)  # databases that are left out, and what is wrong
 
 
 def make_backup(home: Home, target: Path, key: str = "") -> Manifest:
@@ -70,20 +72,25 @@ def _add(archive: zipfile.ZipFile, manifest: Manifest, name: str, path: Path, sc
     elif stat.S_ISREG(mode):
         packed = name.lower().endswith(_PACKED_ALREADY)
         entry.compress_type = zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED
-        with (
-            _at_one_moment(path, scratch)
-            if contents.is_database(name)
-            else contextlib.nullcontext(path) as at,
-            at.open("rb") as source,
-            archive.open(entry, "w", force_zip64=True) as packing,
-        ):
-            shutil.copyfileobj(source, packing)
+        if not contents.is_database(name):
+            _pack(archive, entry, path)
+            return
+        if not (damage := _copy_database(path, copy := scratch / name)):
+            _pack(archive, entry, copy)
+        elif name in _ESSENTIAL:
+            raise PlainError(_DAMAGED.format(path=path, cause=damage))
+        else:
+            manifest.damaged[name] = damage
+        copy.unlink(missing_ok=True)
 
 
-@contextlib.contextmanager
-def _at_one_moment(database: Path, scratch: Path) -> Iterator[Path]:
-    """A checked copy as of one commit. Writers are not held up."""
-    copy = scratch / database.name
+def _pack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path) -> None:
+    with path.open("rb") as source, archive.open(entry, "w", force_zip64=True) as packing:
+        shutil.copyfileobj(source, packing)
+
+
+def _copy_database(database: Path, copy: Path) -> str | None:
+    """As of one commit, without holding writers up. Returns its damage, if it has any."""
     try:
         with _opened(database) as source, contextlib.closing(sqlite3.connect(copy)) as target:
             source.backup(target)
@@ -91,12 +98,8 @@ def _at_one_moment(database: Path, scratch: Path) -> Iterator[Path]:
     except sqlite3.Error as error:
         if not (damage := damage_in(database)):
             raise PlainError(_FAILED.format(path=database, cause=error)) from error
-    else:
-        damage = damage_in(copy)
-    if damage:
-        raise PlainError(_DAMAGED.format(path=database, cause=damage))
-    yield copy
-    copy.unlink()
+        return damage
+    return damage_in(copy)
 
 
 @contextlib.contextmanager

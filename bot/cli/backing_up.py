@@ -19,6 +19,10 @@ _INSIDE = Phrase(
     "放在 {folder} 里的备份会被下一次备份包含进去。请换一个文件夹，或不指定位置。",
 )
 _SAVED = Phrase("Saved {path} ({megabytes:.1f} MB).", "已保存到 {path}（{megabytes:.1f} MB）。")
+_LEFT_OUT = Phrase(
+    "Left out: {path} is damaged ({cause}). Move that file away to begin it anew.",
+    "未包含：{path} 已损坏（{cause}）。把这个文件移走即可重新开始。",
+)
 _SAME_DISK = Phrase("Copy it to another disk.", "请把它复制到另一块磁盘。")
 _PRIVATE = Phrase(
     "It is not encrypted. It holds your conversations, and any secret that is written in the settings.",
@@ -58,6 +62,8 @@ def backup(
     has_vault, file = home.vault_file.exists(), _file_for(home, target)
     manifest = make_backup(home, file, Vault(home).key() if with_key and has_vault else "")
     tell(_SAVED.format(path=file, megabytes=max(file.stat().st_size / 1e6, 0.1)))
+    for name, cause in manifest.damaged.items():
+        tell(_LEFT_OUT.format(path=home.folder / name, cause=cause))
     if not target:
         tell(_SAME_DISK)
     tell(_PRIVATE)

@@ -215,6 +215,16 @@ def test_a_backup_is_refused_over_a_file_and_of_a_damaged_database(home, backup,
     assert list(home.backups.iterdir()) == []
 
 
+def test_a_terminals_damaged_database_is_left_out_and_named(home, tmp_path):
+    write(home, "run-1.db", "no database" * 100)
+    query(home.folder / "run-2.db", "CREATE TABLE sound (it)")
+    told = run("backup", file := tmp_path / "backup.zip")
+    assert f"Left out: {home.folder}/run-1.db is damaged" in told
+    run("restore", file)
+    assert sorted(path.name for path in home.folder.glob("run-*.db")) == ["run-2.db"]
+    assert (home.folder / "skills/技能/SKILL.md").read_text() == "then"
+
+
 class Killed(BaseException):
     pass
 

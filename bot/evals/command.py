@@ -88,8 +88,10 @@ def evaluate(home: Home, settings: Settings, tasks: Sequence[Task], options: Opt
     ]
     with tempfile.TemporaryDirectory(prefix="homehand-eval-") as scratch:
         place = Place.find(home, Path(scratch))
-        _tell_of_cost(settings, place, [result.task for result in results])
+        forecast = _tell_of_cost(settings, place, [result.task for result in results])
         if options.dry_run:
+            if options.as_json:
+                print(json.dumps(forecast, ensure_ascii=False, indent=2))
             return 0
         if not (options.yes or _agrees()):
             note(_DECLINED)
@@ -102,7 +104,8 @@ def evaluate(home: Home, settings: Settings, tasks: Sequence[Task], options: Opt
         return asyncio.run(_carry_out(evaluation, began.isoformat(timespec="seconds"), options.as_json))
 
 
-def _tell_of_cost(settings: Settings, place: Place, tasks: Sequence[Task]) -> None:
+def _tell_of_cost(settings: Settings, place: Place, tasks: Sequence[Task]) -> reports.Json:
+    """Returns the same, for programs."""
     tables, limits = tables_of(settings), settings.limits
     lacks = Counter(place.lack(task.needs) for task in tasks)
     guesses = [
@@ -115,16 +118,24 @@ def _tell_of_cost(settings: Settings, place: Place, tasks: Sequence[Task]) -> No
     costs = [cost for guess in guesses if (cost := cost_of(*guess)) is not None]
     caps = [f"{short_count(limits.day_tokens)} tokens"] * bool(limits.day_tokens)
     caps += [money(limits.day_cost, limits.currency)] * bool(limits.day_cost and costs)
+    tokens = sum(usage.input + usage.output for usage, _ in guesses)
+    price = round(sum(costs), 6) if costs and len(costs) == len(guesses) else None
     plan = _PLAN.format(
         count=len(guesses),
         models=" + ".join(table.name for table in tables.values()),
-        tokens=short_count(sum(usage.input + usage.output for usage, _ in guesses)),
-        cost=_COST.format(amount=money(sum(costs), limits.currency))
-        if costs and len(costs) == len(guesses)
-        else "",
+        tokens=short_count(tokens),
+        cost="" if price is None else _COST.format(amount=money(price, limits.currency)),
         cap=_CAP.format(limit=", ".join(caps)) if caps else _NO_CAP,
     )
     note(Phrase.lines([plan, *(_WILL_SKIP.format(count=n, cause=lack) for lack, n in lacks.items() if lack)]))
+    return {
+        "to_run": len(guesses),
+        "models": {role: table.name for role, table in tables.items()},
+        "expected_tokens": tokens,
+        "expected_cost": price,
+        "currency": limits.currency,
+        "to_skip": [{"count": n, "cause": lack[terminal_language()]} for lack, n in lacks.items() if lack],
+    }
 
 
 def _agrees() -> bool:

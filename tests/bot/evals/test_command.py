@@ -53,6 +53,16 @@ def owner(tmp_path, model):
     return Owner(tmp_path, model)
 
 
+async def test_a_dry_run_gives_its_forecast_as_json(owner, model):
+    assert await owner.run("--dry-run", "--json", "--category", "files", "--variants", "2") == 0
+    forecast = json.loads(owner.out)
+    count = forecast["to_run"]
+    assert f"Tasks to run: {count}," in owner.err
+    assert (forecast["expected_tokens"], forecast["to_skip"]) == (count * 12_600, [])
+    assert forecast["expected_cost"] == pytest.approx(count * 0.0288)
+    assert not model.requests and not owner.output.exists()
+
+
 async def test_it_tells_the_cost_and_starts_only_with_a_yes(owner, model):
     assert await owner.run() == 2
     assert "Tasks to run: 20, with standin-model" in owner.err

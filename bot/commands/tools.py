@@ -41,6 +41,7 @@ _ASKING = Phrase("Asking the MCP servers for theirs: {names}…", "正在向 MCP
 _NO_TOOLS = Phrase("It has no tools.", "它没有工具。")
 _LEFT_OUT = Phrase("left out, as {cause}", "已跳过，因为{cause}")
 _OUT_OF_REACH = Phrase("⚠️ Out of reach: {cause}.", "⚠️ 无法使用：{cause}。")
+_NO_SEARCH_KEY = Phrase("off, until [search] has a Tavily key", "未启用，需在 [search] 中填入 Tavily 密钥")
 _MORE = Phrase("{count} more", "另有 {count} 个")
 _ONLY_DANGEROUS = Phrase(
     'With confirm = "dangerous", ordinary changes go ahead unasked.',
@@ -90,10 +91,13 @@ async def _add_servers(parts: Parts, chat: Chat, connections: list[Connection]) 
 
 def _built_in(computer: Computer) -> Section:
     from agent.extensions.given import built_in_names
+    from agent.tools.search import WebSearch, search_is_set_up
 
     levels = dict.fromkeys(built_in_names(), _BY_CALL) | dict.fromkeys(_HARMLESS.split(), _SAFE)
     levels |= dict.fromkeys(_READING.split(), _in_force(Level.SAFE, computer))
     levels |= dict.fromkeys(_CHANGING.split(), _CONFIRM)
+    if not search_is_set_up(computer.settings):
+        levels[WebSearch.name] = _NO_SEARCH_KEY
     return _BUILT_IN, [*_grouped(sorted(levels.items()))]
 
 

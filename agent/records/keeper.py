@@ -30,6 +30,7 @@ class RecordKeeper:
         self.settings = settings
         self.copy_to: Path | None = None  # gets every entry as well, whatever the limits
         self.watcher: Callable[[Entry], None] | None = None  # sees each at once, with secrets not yet masked
+        self.request_as = ""  # recorded in place of a request that a program has worded
         self.latest = ""  # the record that was last added to
         self._mask = mask
         self._waiting: Waiting = defaultdict(list)

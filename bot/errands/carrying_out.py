@@ -46,6 +46,7 @@ _TOO_MANY = Phrase(
 )
 _LAST_REFUSED = Phrase("The last step was refused: {cause}", "最后一步被拒绝：{cause}")
 _STOPPED = Phrase("Stopped.", "已停止。")
+_PREPARATION = Phrase("Preparation: {command}", "准备：{command}")
 _NOT_PREPARED = Phrase(
     "The task was not begun, because its preparation failed: {command}\n{output}",
     "准备命令失败，任务没有开始：{command}\n{output}",
@@ -201,11 +202,13 @@ class _Carrying:
 
     async def _prepare(self) -> None:
         """As if typed with /sh, so that blocked commands stay blocked and the rest can be undone."""
-        attending = self._attending
+        attending, records = self._attending, self._parts.computer.records
         attending.attendant, attending.quiet = _Preparer(self._attendant), True
         for command in self._task.prepare:
             self._attendant.tell(attending.said(f"$ {command}"))
+            records.request_as = _PREPARATION.format(command=command)[attending.language]
             await attending.ask_for(f"/sh {_in_folder(command, self._task.folder)}")
+            records.request_as = ""
             status, output = status_of(attending.entries), "\n".join(attending.replies)
             attending.entries.clear()
             attending.replies.clear()

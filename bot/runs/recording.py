@@ -44,7 +44,7 @@ class Recording:
         if job.kind == "work" and job.handover:
             self._add(Entry("notice", text=job.handover.assignment.task))
         elif not job.handover:
-            text = f"/type {_NOT_KEPT}" if self._typed_by_hand else message.text
+            text = f"/type {_NOT_KEPT}" if self._typed_by_hand else self._keeper.request_as or message.text
             files = ", ".join(attachment.name for attachment in message.attachments)
             note = self._said(_RESUMED) if resumed else files
             self._add(Entry("request", sender_of(message), text, note, chat=message.chat.key))

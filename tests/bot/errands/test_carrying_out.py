@@ -108,6 +108,8 @@ async def test_preparation_comes_first_and_its_failure_calls_no_model(house, mod
     assert (outcome.status, outcome.totals.steps, outcome.approvals) == ("done", 1, ())
     assert "a.txt" in model.requests[0].last_text
     assert (house.home.received / "a.txt").read_text() == "plums\n"
+    requests = {read_record(record).request.text for record in house.home.records.iterdir()}
+    assert requests == {"Preparation: echo plums > a.txt", "read it"}
 
     outcome = await house.run("read it", prepare=("echo no luck; exit 4", "touch later"), **given)
     assert (outcome.status, len(model.requests)) == ("error", 1)

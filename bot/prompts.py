@@ -45,7 +45,8 @@ _OUTCOMES = {
 
 def asking(record: Approval, language: Language, lead: Phrase | None) -> Outgoing:
     allow = f"/allow {record.id}"
-    how = _HOW.format(id=record.id, time=duration(record.expires_at - time.time()))
+    left = record.expires_at - max(time.time(), record.asked_at)  # a clock that is set back prolongs none
+    how = _HOW.format(id=record.id, time=duration(left))
     lines = [record.undoing, _ASKING.format(why=visible(record.why))[language], how[language]]
     answers = [{_ALLOW: allow, _REJECT: f"/reject {record.id}"}]
     if record.task_only:

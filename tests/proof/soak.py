@@ -54,7 +54,7 @@ class Soak:
     def __init__(self, world):
         self._world = world
         self._numbers = itertools.count()
-        self._steps_left, self._asked_at = 0, []
+        self._steps_left, self._asked_at, self._word, self._arrived = 0, [], "", False
         world.model.policy = self._answer
 
     def _answer(self, asked):
@@ -67,10 +67,12 @@ class Soak:
             return call("shell", command=f"echo ran {tag}") if wanted else f"{_FILLER}reply {tag}."
         self._asked_at.append(asked.at)
         if not self._steps_left:
+            # The last word replaces the others, so it shows that keys and text both arrive.
+            self._arrived = f'= "{self._word}"' in asked.last_text
             return finish("typed it all")
         self._steps_left -= 1
-        word = typed(f"word{next(self._numbers)} ")
-        return act(word) if self._steps_left else act(key("ctrl+a"), word)
+        self._word = f"word{next(self._numbers)} "
+        return act(typed(self._word)) if self._steps_left else act(key("ctrl+a"), typed(self._word))
 
     async def round(self, messages, steps):
         process = psutil.Process(self._world.bot.process.pid)
@@ -113,7 +115,7 @@ class Soak:
     async def _desktop_task(self):
         self._steps_left, self._asked_at = STEPS_A_TASK, []
         await self._ask(self._world.seats[0], "/solo type some words", "typed it all", timeout=300)
-        assert not self._steps_left
+        assert not self._steps_left and self._arrived, "What was typed is not in the window"
         return [later - earlier for earlier, later in itertools.pairwise(self._asked_at)]
 
     async def _ask(self, seat, text, expected, timeout=60):
@@ -155,8 +157,8 @@ def _past_megabytes(path):
 
 
 def faults_in(rounds):
-    quarter = max(len(rounds) // 4, 1)
-    early, late = rounds[quarter : 2 * quarter] or rounds, rounds[-quarter:]
+    quarter = len(rounds) // 4
+    early, late = rounds[quarter : 2 * quarter], rounds[-quarter:]
     found = []
     for name, most in _FLAT.items():
         before, after = (statistics.median(getattr(each, name) for each in part) for part in (early, late))
@@ -165,6 +167,8 @@ def faults_in(rounds):
     for name, limit in (MEGABYTES | {"past": PAST_MEGABYTES * 1.2}).items():  # it is pruned once a minute
         if (largest := max(getattr(each, name) for each in rounds)) > limit:
             found.append(f"{name} took {largest:.3g} MB, and the limit is {limit}")
+        elif not largest:
+            found.append(f"{name} stayed empty, so its limit was not tried")
     return found
 
 
@@ -197,7 +201,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--keep", metavar="FOLDER", help="Leave the home folder in a new one.")
     given, began = parser.parse_args(), time.monotonic()
-    if given.rounds < 1 or given.messages < given.rounds or given.steps % (given.rounds * STEPS_A_TASK):
+    if given.rounds < 4:
+        parser.error("it takes 4 rounds to compare two quarters")
+    if given.messages < given.rounds or given.steps % (given.rounds * STEPS_A_TASK):
         parser.error(f"each round needs a message, and a multiple of {STEPS_A_TASK} steps")
     with scratch(given.keep) as folder:
         rounds, logged = asyncio.run(

@@ -8,3 +8,4 @@ def test_the_soak_tells_growth_from_warming_up():
     assert faults_in([replace(usual, memory=60), *[usual] * 7]) == []
     leaking = [replace(usual, files=20 + number, records=15 + number) for number in range(8)]
     assert faults_in(leaking) == ["files grew from 22.5 to 26.5", "records took 22 MB, and the limit is 20"]
+    assert faults_in([replace(usual, undo=0)] * 4) == ["undo stayed empty, so its limit was not tried"]

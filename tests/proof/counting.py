@@ -14,7 +14,7 @@ class Counts:
     requests: int
     messages: int  # with the owners' answers and their /resume
     faults: dict[str, int]
-    lost: list[str]  # no reply came, or one that claims an effect which is missing
+    lost: list[str]  # no reply came in time, or one that claims an effect which is missing
     lost_in_wechats_gap: int  # killed between receipt and commit, and then written again
     effects: int
     in_doubt: int  # the owner was told that it may have happened
@@ -22,6 +22,7 @@ class Counts:
     unapproved_effects: list[str]
     duplicate_replies: dict[str, int]  # by platform
     halted_for_crashes: int
+    left_unfinished: list[str]  # what still held work at the end
     tracebacks: int
     refused_by_standins: list[str]
 
@@ -33,6 +34,7 @@ class Counts:
             "repeated": self.repeated_effects,
             "unapproved": self.unapproved_effects,
             "duplicates on Feishu": self.duplicate_replies["feishu"],
+            "unfinished": self.left_unfinished,
             "crashes": self.faults.get("crashes"),
             "tracebacks": self.tracebacks,
             "refused": self.refused_by_standins,
@@ -51,7 +53,8 @@ def count(run, world):
         replies = sum(map(request.is_reply, about_it))
         doubted = any("may have happened" in text for text in about_it)
         in_doubt += doubted
-        if not replies or (request.kind in ("sh", "allow") and not (effects[tag] or doubted)):
+        effect_is_missing = request.kind in ("sh", "allow") and not (effects[tag] or doubted)
+        if request.given_up or not replies or effect_is_missing:
             lost.append(tag)
         if request.done_before_allowed or (effects[tag] and not (request.kind == "sh" or request.allowed)):
             unapproved.append(tag)
@@ -69,6 +72,7 @@ def count(run, world):
         unapproved_effects=unapproved,
         duplicate_replies=duplicates,
         halted_for_crashes=sum("crashing" in text for owner in run.owners for text in owner.halts),
+        left_unfinished=run.unfinished(),
         tracebacks=world.bot.output.count("Traceback"),
         # After a restart, the bot cannot know that an edit would change nothing, or a reaction has gone.
         refused_by_standins=[each for each in refusals if not re.search("not modified|^unreact", each)],

@@ -18,7 +18,7 @@ from tests.proof import counting
 from tests.proof.owners import EFFECTS, KINDS, Model, Owner, Request
 from tests.proof.world import conditions, scratch, world_in
 
-SAFEGUARDS = ("dedupe", "journal", "approvals")
+SAFEGUARDS = ("commit", "dedupe", "journal", "approvals")
 _DURING_THE_START = 0.15  # of the kills
 
 
@@ -47,7 +47,9 @@ class FaultRun:
             await self._start()
             await self._until(lambda: not any(owner.open for owner in self.owners))
             self._redeliver(share=1, latest=20)
-            await self._until(self._is_idle)
+            await self._until(self._is_listening)
+            deadline = time.monotonic() + max(self._patience, 20)
+            await self._until(lambda: not self.unfinished() or time.monotonic() > deadline)
         finally:
             for task in living:
                 task.cancel()
@@ -110,12 +112,16 @@ class FaultRun:
         telegram, feishu, wechat = self._world.platforms.values()
         return telegram.updates.open_poll and feishu.sockets.clients and wechat.open_polls
 
-    def _is_idle(self):
-        """A repeat could still be on its way."""
+    def unfinished(self):
+        """While there is any, a repeat could still be on its way."""
         telegram, feishu, wechat = self._world.platforms.values()
         undelivered = wechat.waiting or telegram.updates.unconfirmed or feishu.sockets.unacknowledged
         tables = ("outbox", "jobs WHERE halted_at IS NULL", "inbox WHERE message IS NOT NULL")
-        return self._is_listening() and not undelivered and not any(self._rows(f"1 FROM {t}") for t in tables)
+        in_tables = [table.split()[0] for table in tables if self._rows(f"1 FROM {table}")]
+        return in_tables + ["platforms"] * bool(undelivered)
+
+    def _stored_ids(self):
+        return {row.rpartition(":")[2] for row in self._rows("id FROM inbox")}
 
     def _rows(self, query):
         with contextlib.suppress(sqlite3.Error), read_only(self._world.bot.folder / "service.db") as database:
@@ -127,7 +133,7 @@ class FaultRun:
         wechat = self._world.platforms["wechat"]
         await until(lambda: not wechat.open_polls)
         in_hand, wechat.last_batch = wechat.last_batch, []
-        stored = " ".join(self._rows("id FROM inbox WHERE channel = 'wechat'")) if in_hand else ""
+        stored = self._stored_ids()
         for message in {each["message_id"]: each for each in in_hand}.values():
             if str(message["message_id"]) not in stored:
                 self.in_wechats_gap += 1
@@ -157,9 +163,11 @@ class FaultRun:
             standin.fail("sendmessage", 429, times)
 
     def _redeliver(self, share, latest):
+        """Only what the bot has stored, or a redelivery would make good a loss before it is counted."""
+        stored = self._stored_ids()
         for owner in self.owners:
             for message in owner.said[-latest:]:
-                if self._chance.random() < share:
+                if self._chance.random() < share and owner.seat.id_of(message) in stored:
                     self.faults["redeliveries"] += 1
                     owner.seat.standin.redeliver(message)
 

@@ -27,6 +27,7 @@ class Request:
     tag: str
     kind: str
     hurried: bool = False  # the next is sent without waiting for its reply
+    given_up: bool = False  # its reply did not come in time, and a later message may yet shake one loose
     allowed: bool = False
     done_before_allowed: bool = False
 
@@ -103,6 +104,8 @@ class Owner:
             deadline = time.monotonic() + self._patience
             while not self._has_replies(waiting) and time.monotonic() < deadline:
                 await asyncio.sleep(0.05)
+            for each in waiting:
+                each.given_up = not any(each.is_reply(sent.text) for sent in self.shown(last=300))
             self.open -= len(waiting)
             waiting.clear()
 

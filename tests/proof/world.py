@@ -29,6 +29,12 @@ class Seat:
     def say(self, text):
         return self.standin.say(text, user=self.user)
 
+    def id_of(self, said):
+        """The platform's id of a message or a press."""
+        if self.platform == "feishu":
+            return said.event["event"]["message"]["message_id"]
+        return str(said["update_id" if self.platform == "telegram" else "message_id"])
+
 
 @dataclass
 class World:

@@ -1,8 +1,10 @@
 """The `homehand` command in a world that is altered, or with one of its safeguards taken out."""
 
+import asyncio
 import ctypes
 import json
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -45,8 +47,28 @@ def dedupe_taken_out(_):
     add = Inbox.add
 
     async def adding(self, messages, also):
-        await self._database.write("DELETE FROM inbox WHERE message IS NULL")
+        handled = "message IS NULL AND id NOT GLOB 'was *'"
+        await self._database.write(f"UPDATE inbox SET id = 'was ' || arrival || ':' || id WHERE {handled}")
         await add(self, messages, also)
+
+    Inbox.add = adding
+
+
+def commit_taken_out(_):
+    """The platform is acknowledged first, and the message stored a little later."""
+    from bot.inbox import Inbox
+
+    add, later = Inbox.add, []
+
+    async def adding_later(self, messages, also):
+        await asyncio.sleep(0.3)
+        await add(self, messages, also)
+
+    async def adding(self, messages, also):
+        if any(message.chat.channel == "wechat" for message in messages):
+            await add(self, messages, also)
+        else:
+            later.append(asyncio.create_task(adding_later(self, messages, also)))
 
     Inbox.add = adding
 
@@ -71,6 +93,20 @@ def deaf_to(words):
     from bot.reception import Reception
 
     Reception._is_for_us = lambda self, message: words not in message.text
+
+
+def deaf_once_to(pattern):
+    from bot.reception import Reception
+
+    ignored = set()
+
+    def is_for_us(self, message):
+        if message.id in ignored or not re.search(pattern, message.text):
+            return True
+        ignored.add(message.id)
+        return False
+
+    Reception._is_for_us = is_for_us
 
 
 def dying_once_with_wechat_in_hand(mark):

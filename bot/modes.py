@@ -19,7 +19,7 @@ from bot.setup.console import tell
 from bot.supervision import keep_supervisor_informed
 from bot.switchboard import Switchboard
 from config import reserve
-from config.database import Damaged, Database
+from config.database import Damaged, Database, damage_in
 from config.home import Home
 from config.language import Phrase, PlainError
 from config.secrets import Secrets
@@ -43,6 +43,7 @@ _STOPPED_FOR_RESTORE = Phrase(
 )
 _LAST_WORDS_SECONDS = 5
 _LOOK_SECONDS = 1
+_FIRST_READING_SECONDS, _READING_SECONDS = 60, 86_400
 
 
 async def serve(
@@ -105,7 +106,7 @@ class _Serving:
             self.informing = self.informing or asyncio.create_task(keep_supervisor_informed())
             with contextlib.suppress(Damaged):
                 until = self._until_data_must_change(parts.database)
-                await service.serve(switchboard.follow(), lookout.keep_watch(), until)
+                await service.serve(switchboard.follow(), lookout.keep_watch(), until, _find_damage(service))
             self.settings, self.closed = parts.computer.settings, None
             if not service.told_to_end and self.home.restore_plan() and not parts.database.damaged:
                 await _stop_all(service, _STOPPED_FOR_RESTORE)
@@ -139,6 +140,17 @@ class _Serving:
         from bot.backups import salvage
 
         log.error("%s", (await salvage.rebuild(self.home, "service")).en)
+
+
+async def _find_damage(service: Service) -> None:
+    """Where no query goes, it would stay unnoticed and keep backups from being made."""
+    database = service.parts.database
+    await asyncio.sleep(_FIRST_READING_SECONDS)
+    while not await asyncio.to_thread(damage_in, database.path):
+        await asyncio.sleep(_READING_SECONDS)
+    while service.runs.active:  # a rebuild would end them
+        await asyncio.sleep(_LOOK_SECONDS)
+    database.damaged = True
 
 
 async def _stop_all(service: Service, why: Phrase) -> None:

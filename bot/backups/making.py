@@ -14,6 +14,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from bot.backups import contents
+from bot.backups.remedies import remedy_for
 from config.database import damage_in, read_only
 from config.disk import sync_folder
 from config.home import Home
@@ -21,8 +22,8 @@ from config.language import Phrase, PlainError
 
 _FAILED = Phrase("No backup was made: {path}: {cause}.", "没有生成备份：{path}：{cause}。")
 _DAMAGED = Phrase(
-    "No backup was made: {path} is damaged ({cause}). Restore an earlier backup, or move that file away.",
-    "没有生成备份：{path} 已损坏（{cause}）。请恢复以前的备份，或把这个文件移走。",
+    "No backup was made: {path} is damaged ({cause}). {remedy}",
+    "没有生成备份：{path} 已损坏（{cause}）。{remedy}",
 )
 _ESSENTIAL = ("service.db", "memory.db")  # a backup without one would pass for whole, and restore it empty
 _PACKED_ALREADY = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".mp4", ".zip", ".gz")
@@ -78,7 +79,7 @@ def _add(archive: zipfile.ZipFile, manifest: Manifest, name: str, path: Path, sc
         if not (damage := _copy_database(path, copy := scratch / name)):
             _pack(archive, entry, copy)
         elif name in _ESSENTIAL:
-            raise PlainError(_DAMAGED.format(path=path, cause=damage))
+            raise PlainError(_DAMAGED.format(path=path, cause=damage, remedy=remedy_for(name)))
         else:
             manifest.damaged[name] = damage
         copy.unlink(missing_ok=True)

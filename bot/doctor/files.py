@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from bot.autostart.environment import borrow_saved_variables, saved_file
+from bot.backups.remedies import remedy_for
 from bot.doctor.findings import Finding
 from config.database import damage_in
 from config.home import Home
@@ -48,10 +49,6 @@ _LOW_DISK = Phrase("Only {megabytes} MB are free for {folder}.", "{folder} 所�
 _FREE_SPACE = Phrase("Free some disk space.", "请清理磁盘空间。")
 _SOUND = Phrase("Databases checked: {count}. None is damaged.", "已检查 {count} 个数据库，没有损坏。")
 _DAMAGED = Phrase("{file} is damaged: {cause}.", "{file} 已损坏：{cause}。")
-_RESTORE = Phrase(
-    "Run `homehand restore BACKUP`. With no backup, stop Homehand and move the file away.",
-    "运行 `homehand restore 备份`。如果没有备份，请停止 Homehand 并把这个文件移走。",
-)
 _PRIVATE = Phrase("Only you can read the settings and the records.", "只有你能读取设置和记录。")
 _EXPOSED = Phrase("Other users have access to {paths}.", "其他用户可以访问 {paths}。")
 _NOT_YOURS = Phrase("Another user owns {paths}.", "{paths} 属于另一个用户。")
@@ -104,9 +101,11 @@ def check_home(home: Home) -> Finding:
 
 def check_databases(home: Home) -> Finding:
     files = sorted(home.folder.glob("*.db"))
-    damaged = [_DAMAGED.format(file=file, cause=cause) for file in files if (cause := damage_in(file))]
+    damaged = {file: cause for file in files if (cause := damage_in(file))}
     if damaged:
-        return Finding("databases", "fail", Phrase.lines(damaged), _RESTORE)
+        found = [_DAMAGED.format(file=file, cause=cause) for file, cause in damaged.items()]
+        remedies = dict.fromkeys(remedy_for(file.name) for file in damaged)
+        return Finding("databases", "fail", Phrase.lines(found), Phrase.lines([*remedies]))
     return Finding("databases", "ok", _SOUND.format(count=len(files)))
 
 

@@ -27,8 +27,9 @@ def clock_ahead_by(file):
 
 
 def housekeeping_every(seconds):
-    from bot import service
+    from bot import modes, service
 
+    modes._FIRST_READING_SECONDS = modes._READING_SECONDS = seconds
     service._FIRST_HOUSEKEEPING_SECONDS = service._HOUSEKEEPING_SECONDS = seconds
 
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import sqlite3
 
+from tests.e2e.faults.altered import alter
 from tests.standins.model import Reply
 
 
@@ -36,6 +37,22 @@ async def test_damage_that_is_met_while_serving_costs_only_what_cannot_be_read(b
     await bot.ask("hello", "Hello.")
     assert "think it over" not in model.requests[-1].text
     assert (bot.home / "log").read_text() == "once\n"
+
+
+async def test_damage_that_no_query_meets_is_found_so_that_backups_work_again(bot, telegram, model):
+    model.policy = "Hello."
+    await bot.start()
+    await bot.ask("I keep a walrus", "Hello.")
+    await bot.stop()
+    overwrite_page_of(bot.folder / "service.db", "sqlite_autoindex_context_limits_1")
+    code, _, told = await bot.run("backup")
+    assert (code, "it rebuilds service.db" in told, "move" in told) == (1, True, False)
+    alter(bot, housekeeping_every=0.1)
+    await bot.start()
+    await telegram.expect("Everything in it could be read")
+    await bot.ask("what do I keep?", "Hello.")
+    assert "I keep a walrus" in model.requests[-1].text
+    assert (await bot.run("backup"))[0] == 0
 
 
 async def test_with_nothing_readable_a_message_that_may_have_been_handled_is_not_acted_on(bot, telegram):

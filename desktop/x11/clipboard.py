@@ -33,14 +33,18 @@ class Clipboard:
         press_paste_key: Callable[[], None],
         window_id: int | None,
         checkpoint: Checkpoint,
+        catch_up: Callable[[Checkpoint], None] | None = None,
     ) -> bool:
         """Whether the text was fetched. It stays on the clipboard until `restore`."""
         owner = self._connected()
         with owner.lock:
+            was_its_own = any(owner.belongs_to(selection, window_id) for selection in selections)
             for selection in selections:
                 if selection not in self._earlier:
                     self._earlier[selection] = owner.copy_of(selection, checkpoint)
                 owner.offer(selection, owner.as_contents(text))
+            if was_its_own and catch_up:
+                owner.await_release(catch_up, checkpoint)
             checkpoint()
             return owner.await_fetch(press_paste_key, window_id, checkpoint, PASTE_SECONDS)
 

@@ -208,7 +208,8 @@ class Keyboard:
         press = functools.partial(self._press, chord, layout)
         # Terminals paste PRIMARY. Taking it elsewhere would deselect the text about to be replaced.
         selections = ("CLIPBOARD", "PRIMARY") if like_terminal else ("CLIPBOARD",)
-        if not self._clipboard.paste(text, selections, press, window.id if window else None, checkpoint):
+        window_id, catch_up = window.id if window else None, self._let_application_catch_up
+        if not self._clipboard.paste(text, selections, press, window_id, checkpoint, catch_up):
             raise DesktopError(_NOT_PASTED)
         self._let_application_catch_up(checkpoint)
 

@@ -96,6 +96,21 @@ class Owner:
                 return value.data.decode("latin-1" if value.type == Xatom.STRING else "utf-8", "replace")
         return ""
 
+    def belongs_to(self, selection: str, window_id: int | None) -> bool:
+        return window_id is not None and self._connection.same_client(self.owner_id(selection), window_id)
+
+    def await_release(self, catch_up: Callable[[Checkpoint], None], checkpoint: Checkpoint) -> None:
+        """LibreOffice pastes its own copy until the new owner has answered its request for the formats."""
+
+        def answering() -> None:
+            checkpoint()
+            self._connection.sync()
+            self._answer_requests()
+
+        for _ in ("it has asked", "it has the answer"):
+            catch_up(answering)
+            answering()
+
     def await_fetch(
         self, press: Callable[[], None], window_id: int | None, checkpoint: Checkpoint, seconds: float
     ) -> bool:

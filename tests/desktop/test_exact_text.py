@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import json
+import subprocess
+import threading
+import time
 
 import psutil
 import pytest
+from Xlib import X
 
 from desktop.desktop import Desktop
+from desktop.x11.selections import Owner
 from tests.desktop.test_typing import ASCII, SAMPLE, copy, pasted
 from tests.desktop.witnesses import Editor, EventLog, eventually, held_down, wait_for_focus
 from tests.standins import applications
@@ -125,16 +131,40 @@ async def until_it_copies(screen: VirtualDesktop, desktop: Desktop, text: str) -
     for _ in range(100):
         await desktop.press("ctrl+home ctrl+shift+end ctrl+c")
         await asyncio.sleep(0.2)
-        copied.append(pasted(screen, "clipboard").decode().rstrip("\n"))
-        if copied[-1] == text:
-            break
+        with contextlib.suppress(subprocess.TimeoutExpired):  # it can leave a request unanswered as it copies
+            copied.append(pasted(screen, "clipboard", seconds=5).decode().rstrip("\n"))
+            if copied[-1] == text:
+                break
     assert copied[-1] == text
 
 
-async def test_text_arrives_exactly_in_libreoffice(screen: VirtualDesktop, desktop: Desktop) -> None:
+def stall_as_it_loses_the_clipboard(monkeypatch: pytest.MonkeyPatch, launched: subprocess.Popen) -> None:
+    """As on a busy computer: the news and the paste key reach it together, and our answer is late."""
+    [office] = [p for p in psutil.Process(launched.pid).children(recursive=True) if p.name() == "soffice.bin"]
+    offer, handle = Owner.offer, Owner._handle
+
+    def handling(owner, event) -> bool:
+        if event.type == X.SelectionRequest:
+            monkeypatch.setattr(Owner, "_handle", handle)
+            time.sleep(1)
+        return handle(owner, event)
+
+    def offering(*arguments) -> None:
+        monkeypatch.setattr(Owner, "offer", offer)
+        monkeypatch.setattr(Owner, "_handle", handling)
+        office.suspend()
+        threading.Timer(0.3, office.resume).start()
+        offer(*arguments)
+
+    monkeypatch.setattr(Owner, "offer", offering)
+
+
+async def test_text_arrives_exactly_in_libreoffice(
+    screen: VirtualDesktop, desktop: Desktop, monkeypatch
+) -> None:
     file = screen.home / "letter.txt"
     file.write_text("\ufeffold")
-    applications.writer(screen, file)
+    office = applications.writer(screen, file)
     screen.wait_for_window(file.name, applications.APPLICATION_SECONDS)
     wait_for_focus(screen, file.name)
     await until_it_copies(screen, desktop, "old")
@@ -157,6 +187,7 @@ async def test_text_arrives_exactly_in_libreoffice(screen: VirtualDesktop, deskt
     wait_for_focus(screen, sheet.name)
     await until_it_copies(screen, desktop, "old")
     await desktop.press("escape ctrl+home")
+    stall_as_it_loses_the_clipboard(monkeypatch, office)
     await desktop.type_text('apple\t1.5\napp\t=B1*2\nteh "x" -- TWo\t你好\n')
     await until_it_copies(screen, desktop, 'apple\t1.5\napp\t3\nteh "x" -- TWo\t你好')
     assert held_down(screen) == []

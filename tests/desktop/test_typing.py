@@ -32,9 +32,9 @@ def copy(screen: VirtualDesktop, selection: str, data: bytes, kind: str = "UTF8_
     wait_until(lambda: pasted(screen, selection, kind) == data, "xclip to own the selection")
 
 
-def pasted(screen: VirtualDesktop, selection: str, kind: str = "UTF8_STRING") -> bytes:
+def pasted(screen: VirtualDesktop, selection: str, kind: str = "UTF8_STRING", seconds: float = 30) -> bytes:
     command = ["xclip", "-o", "-selection", selection, "-t", kind]
-    return subprocess.run(command, env=screen.env, capture_output=True, timeout=30).stdout
+    return subprocess.run(command, env=screen.env, capture_output=True, timeout=seconds).stdout
 
 
 async def test_text_arrives_exactly_under_each_layout(screen: VirtualDesktop, desktop: Desktop) -> None:

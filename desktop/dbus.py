@@ -1,5 +1,7 @@
 """Finding the D-Bus buses and calling a method on one. Importing this loads dbus-fast."""
 
+import asyncio
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,7 +30,12 @@ async def call(
     interface, _, member = method.rpartition(".")
     flags = MessageFlag.NONE if autostart else MessageFlag.NO_AUTOSTART
     message = Message(*to, interface, member, flags=flags, signature=signature, body=list(arguments))
-    reply: Message | None = await bus.call(message)
+    asked = asyncio.create_task(bus.call(message))
+    try:
+        reply: Message | None = await asyncio.shield(asked)
+    except asyncio.CancelledError:
+        asked.add_done_callback(_close_descriptors)
+        raise
     if reply is None:
         raise EOFError("the connection was closed")
     first = reply.body[0] if reply.body else None
@@ -43,3 +50,10 @@ async def read_property(bus: MessageBus, of: Address, interface: str, name: str)
 
 def plain(options: dict[str, Any]) -> dict[str, Any]:
     return {name: variant.value for name, variant in options.items()}
+
+
+def _close_descriptors(asked: asyncio.Task[Message]) -> None:
+    """Of an answer that nobody waits for any more. One from logind would keep the computer awake for good."""
+    if not asked.cancelled() and not asked.exception() and (reply := asked.result()):
+        for descriptor in reply.unix_fds:
+            os.close(descriptor)

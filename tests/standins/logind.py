@@ -53,6 +53,7 @@ class Logind:
         self.sessions = list(sessions)
         self.denied = set()  # methods that polkit refuses
         self.silent = False
+        self.on_inhibit = lambda: None  # before the reply is sent
         self.refusals = []
         self._screen = screen
         self._inhibitors = []
@@ -128,6 +129,7 @@ class Logind:
     def _inhibit(self, call):
         reading, writing = os.pipe()
         self._inhibitors.append((call.body[0], reading))
+        self.on_inhibit()
         sent = self._bus.send(Message.new_method_return(call, "h", [0], [writing]))
         sent.add_done_callback(lambda _: os.close(writing))
         return True

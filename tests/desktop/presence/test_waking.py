@@ -74,6 +74,17 @@ async def test_a_task_asks_the_desktop_to_stay_awake_or_else_logind(desktop, off
     assert logind.inhibited == []
 
 
+async def test_a_task_that_ends_before_logind_answers_lets_the_computer_sleep(desktop, logind):
+    async def work():
+        async with desktop.presence.kept_awake():
+            await asyncio.Event().wait()
+
+    task = asyncio.create_task(work())
+    logind.on_inhibit = task.cancel
+    await asyncio.wait([task])
+    await eventually(lambda: logind.inhibited == [], "the inhibitors' end")
+
+
 async def test_keep_awake_follows_the_settings_and_recovers(screen, desktop, logind, monkeypatch):
     monkeypatch.setattr("desktop.presence.vigil._LOOK_SECONDS", 0.05)
     monkeypatch.setattr("desktop.presence.vigil.RENEW_SECONDS", 0.2)

@@ -17,6 +17,7 @@ _EDGE = [0 if level < 36 else 255 for level in range(256)]
 _FULL = [0] * 255 + [255]
 _RULE = 28
 _THINNEST = 5
+_SMALL_LINE = 16
 _WORD_GAP = 11
 _RUN = re.compile(b"\x01+")
 _CUTS = 6
@@ -48,9 +49,10 @@ class Ink:
     def is_wordlike(self, block: Box) -> bool:
         """Unlike a speck, a rounded corner or an outline."""
         width, height = boxes.size(block)
-        if height > LINE_HEIGHT:
-            return width > LINE_HEIGHT and self._mask.crop(block).histogram()[255] > width * height / 10
-        return width > 1.5 * height and self._mask.crop(block).histogram()[255] > width * height / 4
+        is_wide = width > (LINE_HEIGHT if height > LINE_HEIGHT else 1.5 * height)
+        # A mark beside one word makes the block higher, and the other words no denser.
+        least_per_column = max(min(height, _SMALL_LINE) / 4, height / 10)
+        return is_wide and self._mask.crop(block).histogram()[255] > width * least_per_column
 
     def _cut(self, box: Box, depth: int) -> list[Box]:
         inked = self._tight(box)

@@ -112,3 +112,13 @@ def test_plain_areas_borders_and_photos_are_not_worth_reading() -> None:
     assert recogniser.survey(Frame.of(card), doubtful=True) is None
     assert recogniser.survey(Frame.of(Image.effect_noise((400, 200), 60)), doubtful=True) is None
     assert recogniser.survey(picture((10, 10, "Words")), doubtful=True)
+
+
+@pytest.mark.parametrize("height", [24, 28, 34, 40, 48])
+def test_a_row_of_words_is_worth_reading_though_a_mark_makes_it_higher(height: int) -> None:
+    """As a file manager's only row of names, when one of them is selected."""
+    pane = Image.new("RGB", (400, 100), "white")
+    draw = ImageDraw.Draw(pane)
+    draw.text((20, 10), "bill-4100.txt  paid-2041.txt  paid-3516.txt", "black", ImageFont.load_default(14))
+    draw.polygon([(10, 10), (18, 10), (6, 8 + height)], "black")
+    assert recogniser.survey(Frame.of(pane), doubtful=True)
